@@ -1,0 +1,184 @@
+//! herdr, through its command line.
+//!
+//! A successor is started with `tab create` and `pane run`, not `agent start`, which reports
+//! failure for a healthy agent whose first turn is long. Only the pane id is taken from the
+//! environment; the tab and workspace there go stale when a pane moves.
+
+use super::{Agent, Foreground, LAUNCH_DIR, LIMIT, Live, Multiplexer, NewTab};
+use crate::host::env;
+use crate::host::run::{Ran, find, run};
+use crate::rules::client::{Pane, Place, Server};
+use crate::rules::sweep::Status;
+use crate::text::one_line;
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use std::process::Command;
+
+pub struct Herdr {
+    pub socket: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct PaneInfo {
+    pane_id: String,
+    tab_id: String,
+    workspace_id: String,
+    terminal_id: String,
+    #[serde(default)]
+    focused: bool,
+    agent: Option<String>,
+    #[serde(default)]
+    agent_status: Status,
+    agent_session: Option<AgentSession>,
+}
+
+#[derive(Deserialize)]
+struct AgentSession {
+    value: String,
+}
+
+#[derive(Deserialize)]
+struct ProcessInfo {
+    shell_pid: Option<u32>,
+    #[serde(default)]
+    foreground_processes: Vec<ForegroundProcess>,
+}
+
+#[derive(Deserialize)]
+struct ForegroundProcess {
+    pid: u32,
+    name: String,
+}
+
+impl ProcessInfo {
+    fn foreground(&self) -> Foreground {
+        match self.foreground_processes.iter().find(|process| Some(process.pid) != self.shell_pid) {
+            Some(process) => Foreground::Program(process.name.clone()),
+            None => self.foreground_processes.first().map_or(Foreground::Unknown, |shell| Foreground::named(&shell.name)),
+        }
+    }
+}
+
+impl Herdr {
+    fn call(&self, arguments: &[&str]) -> Result<Ran> {
+        let program = env::var("HERDR_BIN_PATH").and_then(|path| find(&path)).or_else(|| find("herdr"));
+        let mut herdr = Command::new(program.context("herdr is not on PATH")?);
+        herdr.envs(self.socket.iter().map(|socket| ("HERDR_SOCKET_PATH", socket)));
+        run(herdr.args(arguments), "", LIMIT)
+    }
+
+    /// The part of the answer at `result.<key>`.
+    fn ask<T: DeserializeOwned>(&self, arguments: &[&str], key: &str) -> Result<T> {
+        result(self.call(arguments)?, key)
+    }
+
+    fn pane(&self, info: &PaneInfo) -> Pane {
+        let place = Place { server: Server::Herdr { socket: self.socket.clone() }, pane: info.pane_id.clone() };
+        Pane { place, tab: info.tab_id.clone(), terminal: info.terminal_id.clone() }
+    }
+}
+
+fn error_of(ran: &Ran) -> Value {
+    serde_json::from_str::<Value>(&ran.stderr).unwrap_or_default()["error"].clone()
+}
+
+fn succeeded(ran: Ran) -> Result<String> {
+    let error = error_of(&ran);
+    if let (false, Some(code), Some(message)) = (ran.succeeded, error["code"].as_str(), error["message"].as_str()) {
+        bail!("herdr failed with {code}: {}", one_line(message, 300));
+    }
+    ran.output("herdr")
+}
+
+fn result<T: DeserializeOwned>(ran: Ran, key: &str) -> Result<T> {
+    let answer = succeeded(ran)?;
+    let parsed = serde_json::from_str::<Value>(&answer).ok().and_then(|answer| T::deserialize(&answer["result"][key]).ok());
+    parsed.with_context(|| format!("herdr answered {:?}, which is not the JSON expected", one_line(&answer, 100)))
+}
+
+/// An id that starts with `-` would be read as a flag.
+fn id(pane: &str) -> Result<&str> {
+    ensure!(pane.starts_with(|c: char| c.is_ascii_alphanumeric()), "{pane:?} is not a herdr pane id, which looks like w1:p3");
+    Ok(pane)
+}
+
+/// The nearest name that fits `[a-z][a-z0-9_-]{0,31}`, keeping the end, which tells successors apart.
+fn agent_name(name: &str) -> String {
+    let fitted: String = name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '_' { c.to_ascii_lowercase() } else { '-' }).collect();
+    let fitted = if fitted.starts_with(|c: char| c.is_ascii_lowercase()) { fitted } else { format!("s{fitted}") };
+    if fitted.len() <= 32 { fitted } else { format!("{}{}", &fitted[..27], &fitted[fitted.len() - 5..]) }
+}
+
+impl Multiplexer for Herdr {
+    fn inspect(&self, pane: &str) -> Result<Option<Live>> {
+        let ran = self.call(&["pane", "get", id(pane)?])?;
+        if error_of(&ran)["code"] == "pane_not_found" {
+            return Ok(None);
+        }
+        let info: PaneInfo = result(ran, "pane")?;
+        let processes = self.ask::<ProcessInfo>(&["pane", "process-info", "--pane", &info.pane_id], "process_info").ok();
+        Ok(Some(Live {
+            pane: self.pane(&info),
+            workspace: info.workspace_id,
+            focused: info.focused,
+            root: processes.as_ref().and_then(|processes| processes.shell_pid),
+            program: processes.map_or(Foreground::Unknown, |processes| processes.foreground()),
+            agent: info.agent.map(|kind| Agent { kind, status: info.agent_status, session: info.agent_session.map(|session| session.value) }),
+            server_started: None,
+        }))
+    }
+
+    fn panes_in(&self, workspace: &str) -> Result<usize> {
+        Ok(self.ask::<Vec<PaneInfo>>(&["pane", "list", "--workspace", workspace], "panes")?.len())
+    }
+
+    fn open(&self, tab: &NewTab) -> Result<Pane> {
+        // A label of exactly `--session` would be taken for a global flag.
+        let label = one_line(tab.label, 100);
+        let label = if label.starts_with("--") { format!(" {label}") } else { label };
+        let folder = tab.folder.to_string_lossy();
+        let (handoff, launch_dir) = (format!("HANDOFF_BIN={}", tab.handoff.display()), format!("{LAUNCH_DIR}={}", tab.launch_dir.display()));
+        let focus = if tab.focus { "--focus" } else { "--no-focus" };
+        let create = ["tab", "create", "--workspace", &tab.beside.workspace, "--cwd", &folder, "--label", &label, "--env", &handoff, "--env", &launch_dir, focus];
+        let pane = self.pane(&self.ask(&create, "root_pane")?);
+        // The space keeps the line out of history, and is what an rc file's question would eat.
+        let line = format!(" \"$HANDOFF_BIN\" launch {}", tab.token);
+        succeeded(self.call(&["pane", "run", &pane.place.pane, &line])?).with_context(|| format!("{pane} was opened but nothing was started in it"))?;
+        Ok(pane)
+    }
+
+    fn close(&self, pane: &str) -> Result<()> {
+        self.ask::<String>(&["pane", "close", id(pane)?], "type").map(drop)
+    }
+
+    fn screen(&self, pane: &str) -> Result<String> {
+        succeeded(self.call(&["pane", "read", id(pane)?, "--source", "visible", "--lines", "30"])?)
+    }
+
+    /// Its plain text cannot tell typing from the client's own placeholder.
+    fn has_unsent_text(&self, _pane: &str) -> bool {
+        false
+    }
+
+    /// The pane's shell stays when the program exits.
+    fn keep_on_exit(&self, _pane: &str, _keep: bool) {}
+
+    fn name_agent(&self, pane: &str, name: &str) {
+        let _ = self.call(&["agent", "rename", pane, &agent_name(name)]);
+    }
+
+    fn notify(&self, _pane: &str, message: &str) {
+        let _ = self.call(&["notification", "show", "handoff", "--body", &one_line(message, 200)]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn any_name_is_made_to_fit() {
+        assert_eq!(super::agent_name("7 Été"), "s7--t-");
+        assert_eq!(super::agent_name("operator-A-very-long-milestone-name-1530"), "operator-a-very-long-milest-1530");
+    }
+}

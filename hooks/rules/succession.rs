@@ -1,0 +1,277 @@
+//! The handoff as a state machine, kept in the old session's ledger.
+//!
+//! ```text
+//! Working ─▶ Drafting ─▶ Saved ─▶ Launching ─▶ Handed        Off ─▶ Armed ─▶ Closing ─▶ Closed
+//!    ▲──────────┴──────────┴─────────┴───────────┘                    └────────┴─▶ Declined
+//! ```
+//!
+//! The old session owns the work in every phase but `Handed`. One ledger under one lock decides
+//! that, so there is one owner at every instant. A close carries the pane that was confirmed as the
+//! old session's own when it was armed, and no step can name another.
+
+use super::client::{Pane, Process};
+use super::ids::{SessionId, Slug, Token};
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SavedNote {
+    pub path: PathBuf,
+    pub hash: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Launch {
+    pub token: Token,
+    pub note: SavedNote,
+    pub deadline: DateTime<Utc>,
+    /// The old session's own pane.
+    pub old_pane: Pane,
+    /// The name that the successor starts under.
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Successor {
+    pub session: SessionId,
+    pub process: Option<Process>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    Drafted { slug: Option<Slug> },
+    Saved(SavedNote),
+    Launched(Box<Launch>),
+    /// The new pane's process, just before it becomes the client.
+    Booted { token: Token, process: Process },
+    Acknowledged { token: Token, hash: String, by: Successor },
+    Revoked { token: Token, why: String },
+    /// The handoff ends before any launch: cancelled, or `start` could not begin.
+    Abandoned { why: String },
+    /// By `resume` or `/clear`, with no launch.
+    TakenOver(Successor),
+    /// The work comes back from `from`.
+    Reclaimed { from: SessionId, why: String },
+    /// `handoff close`.
+    Armed(Pane),
+    Closing,
+    Closed,
+    Declined { why: String },
+    /// The session heard the last notice.
+    Told,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Phase {
+    #[default]
+    Working,
+    Drafting,
+    Saved,
+    Launching { launch: Box<Launch>, process: Option<Process>, typed: bool },
+    Handed(Successor),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Close {
+    #[default]
+    Off,
+    Armed(Pane),
+    Closing(Pane),
+    Closed,
+    Declined(String),
+}
+
+/// Why a step is not possible now.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    NoNote,
+    Launching,
+    HandedTo(SessionId),
+    NotThisLaunch,
+    NoteChanged,
+    TooLate,
+    NotHanded,
+    NotArmed,
+    AlreadyClosing,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::NoNote => f.write_str("this session has saved no note; run /handoff first"),
+            Self::Launching => f.write_str("a successor is already starting; wait for it, or run `handoff cancel`"),
+            Self::HandedTo(session) => write!(f, "session {session} has taken over this work; continue there, or take it back with `handoff resume --take`"),
+            Self::NotThisLaunch => f.write_str("that launch was revoked"),
+            Self::NoteChanged => f.write_str("the note changed after it was saved; save it again"),
+            Self::TooLate => f.write_str("the time for the successor to acknowledge ran out"),
+            Self::NotHanded => f.write_str("the work is not with that session"),
+            Self::NotArmed => f.write_str("no close is armed"),
+            Self::AlreadyClosing => f.write_str("the pane is already closing"),
+        }
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Succession {
+    pub phase: Phase,
+    pub close: Close,
+    /// Every note saved, oldest first.
+    pub notes: Vec<SavedNote>,
+    /// Nothing was typed since the last save.
+    pub note_is_fresh: bool,
+    /// The slug given to `draft`.
+    pub slug: Option<Slug>,
+    /// What went wrong, until the session has been told.
+    pub notice: Option<String>,
+}
+
+impl Succession {
+    /// Whether `step` may happen at time `at`.
+    pub fn check(&self, step: &Step, at: DateTime<Utc>) -> Result<(), Refusal> {
+        let closing = matches!(self.close, Close::Closing(_));
+        let require = |holds: bool, refusal| if holds { Ok(()) } else { Err(refusal) };
+        match (step, &self.phase) {
+            (Step::Told, _) => Ok(()),
+            (Step::Closing, _) => require(matches!(self.close, Close::Armed(_)), Refusal::NotArmed),
+            (Step::Closed, _) => require(closing, Refusal::NotArmed),
+            (Step::Declined { .. }, _) => require(self.is_closing_soon(), Refusal::NotArmed),
+            (Step::Reclaimed { .. } | Step::Launched(_) | Step::Armed(_), _) if closing => Err(Refusal::AlreadyClosing),
+            (Step::Reclaimed { from, .. }, _) => require(self.successor().is_some_and(|to| &to.session == from), Refusal::NotHanded),
+            (Step::Booted { token, .. } | Step::Revoked { token, .. }, Phase::Launching { launch, .. }) => require(&launch.token == token, Refusal::NotThisLaunch),
+            (Step::Acknowledged { token, hash, .. }, Phase::Launching { launch, .. }) => {
+                require(&launch.token == token, Refusal::NotThisLaunch)?;
+                require(at <= launch.deadline, Refusal::TooLate)?;
+                require(&launch.note.hash == hash, Refusal::NoteChanged)
+            }
+            (Step::TakenOver(_), Phase::Launching { .. }) => Ok(()),
+            (Step::Armed(_), Phase::Handed(_)) => Ok(()),
+            (_, Phase::Handed(successor)) => Err(Refusal::HandedTo(successor.session.clone())),
+            (_, Phase::Launching { .. }) => Err(Refusal::Launching),
+            (Step::Booted { .. } | Step::Acknowledged { .. } | Step::Revoked { .. }, _) => Err(Refusal::NotThisLaunch),
+            (Step::Launched(launch), _) => require(self.notes.contains(&launch.note), Refusal::NoteChanged),
+            (Step::Armed(_), _) => require(!self.notes.is_empty(), Refusal::NoNote),
+            (Step::Drafted { .. } | Step::Saved(_) | Step::Abandoned { .. } | Step::TakenOver(_), _) => Ok(()),
+        }
+    }
+
+    /// Takes `step`, or ignores it if [`Self::check`] refuses it.
+    pub fn apply(&mut self, step: Step, at: DateTime<Utc>) {
+        if self.check(&step, at).is_err() {
+            return;
+        }
+        match step {
+            Step::Drafted { slug } => (self.phase, self.slug) = (Phase::Drafting, slug.or(self.slug.take())),
+            Step::Saved(note) => {
+                self.notes.push(note);
+                (self.phase, self.note_is_fresh) = (Phase::Saved, true);
+            }
+            Step::Launched(launch) => {
+                self.phase = Phase::Launching { launch, process: None, typed: false };
+                (self.close, self.notice) = (Close::Off, None);
+            }
+            Step::Booted { process: booted, .. } => {
+                if let Phase::Launching { process, .. } = &mut self.phase {
+                    *process = Some(booted);
+                }
+            }
+            Step::Acknowledged { by, .. } => {
+                if let Phase::Launching { launch, typed, .. } = std::mem::replace(&mut self.phase, Phase::Handed(by)) {
+                    self.close = Close::Armed(launch.old_pane);
+                    if typed {
+                        self.disturb(TYPED);
+                    }
+                }
+            }
+            Step::Revoked { why, .. } | Step::Abandoned { why } | Step::Reclaimed { why, .. } => self.end(&why),
+            Step::TakenOver(by) => self.phase = Phase::Handed(by),
+            Step::Armed(pane) => self.close = Close::Armed(pane),
+            Step::Closing => {
+                if let Close::Armed(pane) = std::mem::take(&mut self.close) {
+                    self.close = Close::Closing(pane);
+                }
+            }
+            Step::Closed => self.close = Close::Closed,
+            Step::Declined { why } => self.decline(&why),
+            Step::Told => self.notice = None,
+        }
+    }
+
+    /// The user typed: a handoff that had not launched is over, and the pane stays.
+    pub fn typed(&mut self) {
+        self.note_is_fresh = false;
+        match &mut self.phase {
+            Phase::Drafting | Phase::Saved => self.phase = Phase::Working,
+            Phase::Launching { typed, .. } => *typed = true,
+            Phase::Working | Phase::Handed(_) => {}
+        }
+        self.disturb(TYPED);
+    }
+
+    /// The turn ended without a Stop, so nothing that it began goes further.
+    pub fn broken_off(&mut self, why: &str) {
+        match self.phase {
+            Phase::Launching { .. } => self.end(why),
+            _ => self.disturb(why),
+        }
+    }
+
+    /// A client opened the session again, so any close belongs to a pane of the past.
+    pub fn reopened(&mut self) {
+        self.close = Close::Off;
+    }
+
+    fn end(&mut self, why: &str) {
+        self.disturb(why);
+        self.phase = Phase::Working;
+        self.notice = Some(format!("The handoff ended: {why}. This session keeps the work."));
+    }
+
+    fn disturb(&mut self, why: &str) {
+        if matches!(self.close, Close::Armed(_)) {
+            self.decline(why);
+        }
+    }
+
+    fn decline(&mut self, why: &str) {
+        self.close = Close::Declined(why.to_owned());
+        self.notice = Some(format!("This pane stays open: {why}. Run `handoff close` to close it later."));
+    }
+
+    pub fn successor(&self) -> Option<&Successor> {
+        if let Phase::Handed(successor) = &self.phase { Some(successor) } else { None }
+    }
+
+    pub fn launch(&self) -> Option<&Launch> {
+        if let Phase::Launching { launch, .. } = &self.phase { Some(launch) } else { None }
+    }
+
+    /// A handoff has begun and not ended, or the work is elsewhere.
+    pub fn is_under_way(&self) -> bool {
+        self.phase != Phase::Working
+    }
+
+    pub fn is_closing_soon(&self) -> bool {
+        matches!(self.close, Close::Armed(_) | Close::Closing(_))
+    }
+
+    pub fn recorded(&self, path: &Path) -> bool {
+        self.notes.iter().any(|note| note.path == path)
+    }
+
+    pub fn phase_name(&self) -> &'static str {
+        match self.phase {
+            Phase::Working => "working",
+            Phase::Drafting => "drafting",
+            Phase::Saved => "saved",
+            Phase::Launching { .. } => "launching",
+            Phase::Handed(_) => "handed",
+        }
+    }
+}
+
+const TYPED: &str = "the user typed in it";

@@ -1,0 +1,18 @@
+//! Reads the client's transcripts, in bounded memory whatever their size.
+
+pub mod digest;
+pub mod recall;
+mod rows;
+pub mod tail;
+pub mod tokens;
+
+use crate::host::file;
+use crate::host::paths::Paths;
+use crate::rules::ids::SessionId;
+use std::path::PathBuf;
+
+/// Looks for the transcript of a session that has no ledger to say where it is.
+pub fn find(paths: &Paths, session: &SessionId) -> Option<PathBuf> {
+    let projects = file::list(&paths.config.join("projects")).ok()?;
+    projects.into_iter().map(|project| project.join(format!("{session}.jsonl"))).find(|path| path.is_file())
+}
