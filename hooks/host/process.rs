@@ -48,6 +48,17 @@ pub fn exists(pid: u32) -> bool {
     is_alive(Process { pid, started: None })
 }
 
+/// Whether anything runs under `parent`. Yes, if that cannot be told.
+pub fn has_children(parent: u32) -> bool {
+    if !cfg!(target_os = "linux") {
+        let ran = run(Command::new("pgrep").args(["-P", &parent.to_string()]), "", Duration::from_secs(2));
+        return !ran.is_ok_and(|ran| ran.stdout.is_empty() && ran.stderr.is_empty());
+    }
+    let Ok(entries) = std::fs::read_dir("/proc") else { return true };
+    let mut all = entries.flatten().filter_map(|entry| from_proc(entry.file_name().to_str()?.parse().ok()?));
+    all.any(|stat| stat.parent == parent && !stat.zombie)
+}
+
 /// The process itself, then its parent, and so on. Empty if it is gone.
 pub fn lineage(pid: u32) -> Vec<u32> {
     let with_parent = |pid| Some((pid, stat(pid)?.parent));

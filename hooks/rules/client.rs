@@ -49,6 +49,13 @@ pub enum Server {
 }
 
 impl Server {
+    pub fn socket(&self) -> Option<&str> {
+        match self {
+            Self::Tmux { socket, .. } => Some(socket),
+            Self::Herdr { socket } => socket.as_deref(),
+        }
+    }
+
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Tmux { .. } => "tmux",

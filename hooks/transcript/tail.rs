@@ -97,8 +97,7 @@ fn examine(file: &File, offset: u64, end: u64) -> Finding {
     let last_round = whole.iterations.iter().flatten().rfind(|round| round.kind.as_deref() == Some("message"));
     match last_round.unwrap_or(&whole).usage.total() {
         // An error's row, or a fork's copy of a row from before a compaction.
-        _ if whole.usage.total() == 0 => Finding::Nothing,
-        0 => Finding::Nothing,
+        tokens if tokens == 0 || whole.usage.total() == 0 => Finding::Nothing,
         tokens => Finding::Size(Some(Reading { tokens, offset, compacted: false })),
     }
 }

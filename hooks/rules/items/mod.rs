@@ -113,6 +113,8 @@ pub struct Entry {
     pub item: Item,
     /// Another session has it now.
     pub passed: bool,
+    /// It came from another session's ledger, and the model has not been told yet.
+    pub unannounced: bool,
     /// It came already closed, and so is no close of this session.
     inherited_closed: bool,
 }
@@ -153,6 +155,8 @@ pub enum ItemEvent {
     Closed(String),
     Reopened(String),
     Passed(String),
+    /// The model has been told of every inherited item.
+    Announced,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -164,11 +168,15 @@ pub struct Inbox {
 impl Inbox {
     pub fn apply(&mut self, event: ItemEvent) {
         match event {
-            ItemEvent::Arrived(item) => self.admit(item),
+            ItemEvent::Arrived(item) => self.admit(item, false),
+ ItemEvent::Announced => self.entries.iter_mut().for_each(|entry| entry.unannounced = false),
             ItemEvent::Inherited(item) => match self.twin(&item).map(|entry| self.by_key[&entry.key]) {
                 // It went to a successor and has come back.
-                Some(at) if self.entries[at].passed => (self.entries[at].item, self.entries[at].passed) = (item, false),
-                _ => self.admit(item),
+                Some(at) if self.entries[at].passed => {
+ let entry = &mut self.entries[at];
+ (entry.item, entry.passed, entry.unannounced) = (item, false, true);
+ }
+                _ => self.admit(item, true),
             },
             ItemEvent::Updated { key, questions } => self.change(&key, |entry| {
                 let item = &mut entry.item;
@@ -196,13 +204,13 @@ impl Inbox {
         }
     }
 
-    fn admit(&mut self, item: Item) {
+    fn admit(&mut self, item: Item, unannounced: bool) {
         if self.twin(&item).is_some() {
             return;
         }
         let key = Self::key(&item.id, self.with_id(&item.id).count() + 1);
         self.by_key.insert(key.clone(), self.entries.len());
-        self.entries.push(Entry { key, inherited_closed: item.closed, item, passed: false });
+        self.entries.push(Entry { key, inherited_closed: item.closed, item, passed: false, unannounced });
     }
 
     fn change(&mut self, key: &str, change: impl FnOnce(&mut Entry)) {

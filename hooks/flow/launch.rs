@@ -1,0 +1,73 @@
+//! Starts a program in a new pane. The pane is given only `handoff launch TOKEN`; the arguments
+//! and the environment, which can hold keys and any text, travel in a private file that is read once.
+
+use super::Workplace;
+use crate::host::file::{self, MIB};
+use crate::host::{env, paths, process, run};
+use crate::ledger::Ledger;
+use crate::mux::{self, Live, NewTab};
+use crate::rules::client::Pane;
+use crate::rules::ids::{SessionId, Token};
+use crate::rules::succession::Step;
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Order {
+    format: u32,
+    program: PathBuf,
+    pub arguments: Vec<String>,
+    pub environment: Vec<(String, String)>,
+    pub folder: PathBuf,
+    /// For a successor: the old session and its ledger, which is told the new process.
+    pub predecessor: Option<(SessionId, PathBuf)>,
+}
+
+pub fn new_token() -> Result<Token> {
+    uuid::Uuid::new_v4().simple().to_string().parse()
+}
+
+pub fn order_file(folder: &Path, token: &Token) -> PathBuf {
+    folder.join(format!("{token}.json"))
+}
+
+impl Order {
+    /// With the user's client settings from this process's environment.
+    pub fn new(place: &Workplace, program: &str, folder: &Path) -> Result<Self> {
+        let named = program.strip_prefix("~/").map_or_else(|| program.to_owned(), |rest| place.paths.home.join(rest).to_string_lossy().into_owned());
+        let found = run::find(&named).with_context(|| format!("`{program}` was not found on PATH; install it, or give its path as start.program in {}", place.paths.user_settings().display()))?;
+        // Both multiplexers would quietly use another folder.
+        ensure!(folder.is_dir(), "the folder {} does not exist", folder.display());
+        Ok(Self { format: 1, program: found, arguments: Vec::new(), environment: env::client_settings(&place.settings.start.env), folder: folder.to_owned(), predecessor: None })
+    }
+
+    pub fn open(&self, place: &Workplace, token: &Token, beside: &Live, label: &str, focus: bool) -> Result<Pane> {
+        let launch_dir = place.paths.launches();
+        let path = order_file(&launch_dir, token);
+        file::replace_transient(&path, &serde_json::to_vec(self)?)?;
+        let tab = NewTab { beside, label, folder: &self.folder, focus, handoff: &paths::executable("handoff")?, launch_dir: &launch_dir, token };
+        mux::connect(&beside.pane.place.server).open(&tab).inspect_err(|_| drop(file::remove(&path)))
+    }
+}
+
+/// In the new pane: becomes the ordered program. It returns only with an error.
+pub fn launch(token: &Token) -> Result<()> {
+    let path = order_file(&env::path(mux::LAUNCH_DIR).context("`handoff launch` is run by `handoff start`, not by hand")?, token);
+    let bytes = file::read(&path, 16 * MIB)?.filter(|_| std::fs::remove_file(&path).is_ok());
+    let order: Order = serde_json::from_slice(&bytes.context("this launch was cancelled or already used; the old session keeps the work, and this pane can be closed")?)?;
+    if let Some((session, path)) = order.predecessor {
+        let (old, me) = (Ledger { session, path }, process::identify(std::process::id()));
+        if let Some(launch) = old.read()?.succession.launch() {
+            let here = env::places().into_iter().filter(|place| place.server.kind() == launch.old_pane.place.server.kind());
+            here.for_each(|place| mux::connect(&place.server).keep_on_exit(&place.pane, true));
+        }
+        old.step(&Step::Booted { token: token.clone(), process: me }).context("the old session keeps the work, and this pane can be closed")?;
+    }
+    let mut command = Command::new(&order.program);
+    env::not_inherited().for_each(|name| drop(command.env_remove(name)));
+    let failure = command.args(order.arguments).envs(order.environment).env("PWD", &order.folder).current_dir(&order.folder).exec();
+    Err(failure).with_context(|| format!("cannot run {}", order.program.display()))
+}

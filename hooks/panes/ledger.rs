@@ -1,0 +1,117 @@
+//! Reads and rewrites a pane ledger. A line that is not changed keeps its bytes, readable or not.
+
+use super::row::{Child, Owner, Row};
+use crate::host::file::{self, MIB, PRIVATE};
+use crate::host::lock;
+use crate::rules::ids::SessionId;
+use anyhow::{Result, bail, ensure};
+use chrono::Utc;
+use std::path::PathBuf;
+
+const MOST_BYTES: u64 = 16 * MIB;
+const BOM: &[u8] = b"\xEF\xBB\xBF";
+
+#[derive(Clone, Debug)]
+pub struct PaneLedger {
+    pub path: PathBuf,
+}
+
+/// What to do with one row.
+pub enum Edit {
+    Keep,
+    Changed,
+    Drop,
+}
+
+fn parse(line: &[u8]) -> Option<Row> {
+    serde_json::from_slice::<Row>(line.strip_prefix(BOM).unwrap_or(line)).ok().filter(|row| !row.pane().is_empty())
+}
+
+impl PaneLedger {
+    fn bytes(&self) -> Result<Vec<u8>> {
+        let bytes = file::read(&self.path, MOST_BYTES)?.unwrap_or_default();
+        ensure!(!matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]), "{} is saved as UTF-16; save it as UTF-8", self.path.display());
+        Ok(bytes)
+    }
+
+    pub fn rows(&self) -> Result<Vec<Row>> {
+        Ok(self.bytes()?.split(|&byte| byte == b'\n').filter_map(parse).collect())
+    }
+
+    /// Applies `edit` to each row, then appends what `append` gives if no row was touched. Says
+    /// whether anything was.
+    pub fn rewrite(&self, edit: impl Fn(&mut Row) -> Result<Edit>, append: Option<&Row>) -> Result<bool> {
+        let target = file::resolve(&self.path)?;
+        file::private_dir(target.parent().unwrap_or(&target))?;
+        let _lock = lock::hold(&target.with_added_extension("handoff-lock"))?;
+        for _ in 0..5 {
+            let (old, mut new, mut touched) = (self.bytes()?, Vec::new(), false);
+            for line in old.split_inclusive(|&byte| byte == b'\n') {
+                let mut row = parse(line);
+                match (row.as_mut().map(&edit).transpose()?, row) {
+                    (Some(Edit::Drop), _) => touched = true,
+                    (Some(Edit::Changed), Some(mut row)) => {
+                        row.touch(Utc::now());
+                        push(&mut new, &row)?;
+                        touched = true;
+                    }
+                    _ => new.extend_from_slice(line),
+                }
+            }
+            match append.filter(|_| !touched) {
+                Some(row) => push(&mut new, row)?,
+                None if !touched => return Ok(false),
+                None => {}
+            }
+            // Another tool does not take our lock, so look once more for what it wrote meanwhile.
+            if self.bytes()? == old {
+                return file::replace(&self.path, &new, PRIVATE).map(|()| true);
+            }
+        }
+        bail!("another tool keeps changing {}; try again", self.path.display())
+    }
+
+    /// Records a child. A row that is left from an earlier pane of that id is reused.
+    pub fn add(&self, child: &Child, owner: &Owner) -> Result<Row> {
+        let mut fresh = Row::default();
+        fresh.describe(child, owner, Utc::now());
+        let reuse = |row: &mut Row| {
+            let known = row.identity();
+            let is_elsewhere = known.server.as_ref().zip(child.identity.server.as_ref()).is_some_and(|(a, b)| a.socket() != b.socket());
+            if row.pane() != child.pane || is_elsewhere {
+                return Ok(Edit::Keep);
+            }
+            let is_stale = row.is_closed() || child.identity.token.is_some() || known.terminal.is_some_and(|terminal| Some(terminal) != child.identity.terminal);
+            let holder = row.owner_pane().filter(|holder| Some(holder) != fresh.owner_pane().as_ref() && !is_stale);
+            ensure!(holder.is_none(), "pane {} is already recorded as a child of pane {}; nothing was changed", child.pane, holder.unwrap_or_default());
+            // A second `add` is no new child, so its own report stands.
+            let report = ["status", "suggestion"].map(|key| (key, row.get::<serde_json::Value>(key).filter(|_| !is_stale)));
+            row.describe(child, owner, Utc::now());
+            report.into_iter().filter_map(|(key, value)| Some((key, value?))).for_each(|(key, value)| row.set(key, value));
+            Ok(Edit::Changed)
+        };
+        self.rewrite(reuse, Some(&fresh))?;
+        Ok(fresh)
+    }
+
+    /// Gives `heir` the rows of `giver`, who was in one of `panes`.
+    pub fn pass(&self, giver: &SessionId, panes: &[&str], heir: &Owner) -> Result<()> {
+        let pass = |row: &mut Row| {
+            let is_givers = row.belongs_to(Some(giver), panes);
+            if is_givers {
+                row.give_to(heir);
+            }
+            Ok(if is_givers { Edit::Changed } else { Edit::Keep })
+        };
+        self.rewrite(pass, None).map(drop)
+    }
+}
+
+fn push(bytes: &mut Vec<u8>, row: &Row) -> Result<()> {
+    if bytes.last().is_some_and(|&last| last != b'\n') {
+        bytes.push(b'\n');
+    }
+    serde_json::to_writer(&mut *bytes, row)?;
+    bytes.push(b'\n');
+    Ok(())
+}

@@ -1,0 +1,144 @@
+//! One row of the pane ledger.
+
+use crate::rules::client::{Pane, Server};
+use crate::rules::ids::{SessionId, Token};
+use crate::rules::sweep::{Status, Suggestion};
+use chrono::{DateTime, SecondsFormat, Utc};
+use indexmap::IndexMap;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+use std::path::PathBuf;
+
+/// Our one field of our own.
+const IDENTITY: &str = "handoff";
+
+/// Values stay as raw JSON, so another tool's numbers and escapes are written back unchanged.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Row(IndexMap<String, Box<RawValue>>);
+
+/// What tells a pane from a later one with the same id. Another tool's rows have none of it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Identity {
+    pub format: u32,
+    pub server: Option<Server>,
+    pub tab: Option<String>,
+    pub terminal: Option<String>,
+    pub owner_terminal: Option<String>,
+    /// The program that was in the foreground when the child was known to be there.
+    pub program: Option<String>,
+    /// The launch that starts the child. While its file is unread, the pane is only a shell.
+    pub token: Option<Token>,
+}
+
+pub struct Owner {
+    pub session: Option<SessionId>,
+    pub pane: Option<Pane>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Child {
+    pub pane: String,
+    pub agent: Option<String>,
+    pub kind: Option<String>,
+    pub session: Option<String>,
+    pub worktree: Option<PathBuf>,
+    pub note: Option<String>,
+    pub identity: Identity,
+}
+
+impl Child {
+    pub fn in_pane(pane: &Pane) -> Self {
+        let identity = Identity { server: Some(pane.place.server.clone()), tab: Some(pane.tab.clone()), terminal: Some(pane.terminal.clone()), ..Identity::default() };
+        Self { pane: pane.place.pane.clone(), identity, ..Self::default() }
+    }
+}
+
+impl Row {
+    pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        serde_json::from_str(self.0.get(key)?.get()).ok()
+    }
+
+    pub fn text(&self, key: &str) -> Option<String> {
+        self.get::<String>(key).filter(|text| !text.is_empty())
+    }
+
+    pub fn set(&mut self, key: &str, value: impl Serialize) {
+        self.0.extend(to_raw_value(&value).ok().map(|value| (key.to_owned(), value)));
+    }
+
+    pub fn pane(&self) -> String {
+        self.text("pane_id").unwrap_or_default()
+    }
+
+    pub fn owner_pane(&self) -> Option<String> {
+        self.text("orchestrator_pane_id")
+    }
+
+    pub fn status(&self) -> Status {
+        self.get("status").unwrap_or_default()
+    }
+
+    pub fn suggestion(&self) -> Option<Suggestion> {
+        self.get("suggestion")
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.get("closed") == Some(true)
+    }
+
+    pub fn spawned_at(&self) -> Option<DateTime<Utc>> {
+        self.get("spawned_at").or_else(|| DateTime::from_timestamp(self.get("spawned_at")?, 0))
+    }
+
+    pub fn identity(&self) -> Identity {
+        self.get(IDENTITY).unwrap_or_default()
+    }
+
+    pub fn set_identity(&mut self, identity: Identity) {
+        self.set(IDENTITY, Identity { format: 1, ..identity });
+    }
+
+    /// By the session where the row names one of ours; another tool's row goes by the pane.
+    pub fn belongs_to(&self, session: Option<&SessionId>, panes: &[&str]) -> bool {
+        let named = self.get::<SessionId>("orchestrator_session_id");
+        let by_pane = (named.is_none() || self.identity().format == 0) && self.owner_pane().is_some_and(|pane| panes.contains(&pane.as_str()));
+        !self.is_closed() && (by_pane || (named.is_some() && named.as_ref() == session))
+    }
+
+    /// Whether both describe one pane, at one time.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.pane() == other.pane() && self.owner_pane() == other.owner_pane() && self.identity().terminal == other.identity().terminal
+    }
+
+    pub fn touch(&mut self, now: DateTime<Utc>) {
+        self.set("updated_at", now.to_rfc3339_opts(SecondsFormat::Secs, true));
+    }
+
+    /// Makes it the row of a new child. Fields that are not ours stay.
+    pub fn describe(&mut self, child: &Child, owner: &Owner, now: DateTime<Utc>) {
+        self.set("pane_id", &child.pane);
+        self.set("agent", &child.agent);
+        self.set("kind", child.kind.as_deref().unwrap_or("claude"));
+        self.set("session_id", &child.session);
+        self.set("worktree", &child.worktree);
+        self.set("spawned_at", now.to_rfc3339_opts(SecondsFormat::Secs, true));
+        self.set("orchestrator_pane_id", ());
+        self.set("orchestrator_session_id", ());
+        self.set("status", Status::Working);
+        self.set("suggestion", ());
+        self.set("note", &child.note);
+        self.set("closed", false);
+        self.touch(now);
+        self.set_identity(child.identity.clone());
+        self.give_to(owner);
+    }
+
+    pub fn give_to(&mut self, owner: &Owner) {
+        self.set("orchestrator_pane_id", owner.pane.as_ref().map(|pane| &pane.place.pane));
+        self.set("orchestrator_session_id", &owner.session);
+        self.set_identity(Identity { owner_terminal: owner.pane.as_ref().map(|pane| pane.terminal.clone()), ..self.identity() });
+    }
+}
