@@ -32,17 +32,27 @@ pub fn sections(text: &str) -> Vec<Section> {
     for (depth, event, range) in events(text) {
         match event {
             // A paragraph above a `---` rule is a heading only to Markdown.
-            Event::Start(Tag::Heading { .. }) if depth == 0 && is_heading(&text[range.clone()]) => title = Some(String::new()),
-            Event::Text(words) | Event::Code(words) => title.iter_mut().for_each(|title| title.push_str(&words)),
+            Event::Start(Tag::Heading { .. }) if depth == 0 && is_heading(&text[range.clone()]) => {
+                title = Some(String::new())
+            }
+            Event::Text(words) | Event::Code(words) => {
+                title.iter_mut().for_each(|title| title.push_str(&words))
+            }
             Event::End(TagEnd::Heading(level)) => {
                 let Some(title) = title.take() else { continue };
                 while let Some(at) = unended.pop_if(|at| sections[*at].level >= level as usize) {
                     sections[at].body.end = range.start;
                 }
                 unended.push(sections.len());
-                let name = title.trim_start_matches(|c: char| !c.is_alphabetic()).trim_end_matches([':', ' ']);
+                let name =
+                    title.trim_start_matches(|c: char| !c.is_alphabetic()).trim_end_matches([':', ' ']);
                 let name = name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
-                sections.push(Section { level: level as usize, name, start: range.start, body: range.end..text.len() });
+                sections.push(Section {
+                    level: level as usize,
+                    name,
+                    start: range.start,
+                    body: range.end..text.len(),
+                });
             }
             _ => {}
         }
@@ -52,7 +62,9 @@ pub fn sections(text: &str) -> Vec<Section> {
 
 fn is_heading(source: &str) -> bool {
     let mut lines = source.lines();
-    source.trim_start().starts_with('#') || (lines.next().is_some_and(|line| line.len() <= 40 && !line.ends_with('.') && !line.contains(": ")) && lines.count() == 1)
+    source.trim_start().starts_with('#')
+        || (lines.next().is_some_and(|line| line.len() <= 40 && !line.ends_with('.') && !line.contains(": "))
+            && lines.count() == 1)
 }
 
 /// The language and content of each fenced block.
@@ -61,7 +73,10 @@ pub fn code_blocks(text: &str) -> Vec<(String, String)> {
     let mut open = None;
     for (_, event, _) in events(text) {
         match event {
-            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => open = Some((info.split_whitespace().next().unwrap_or_default().to_lowercase(), String::new())),
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => {
+                open =
+                    Some((info.split_whitespace().next().unwrap_or_default().to_lowercase(), String::new()))
+            }
             Event::Text(code) => open.iter_mut().for_each(|(_, content)| content.push_str(&code)),
             Event::End(TagEnd::CodeBlock) => blocks.extend(open.take()),
             _ => {}
@@ -78,7 +93,9 @@ pub fn is_blank(text: &str) -> bool {
             in_heading = matches!(event, Event::Start(_)) && text[range].trim_start().starts_with('#');
             false
         }
-        Event::Start(Tag::HtmlBlock) => !text[range.clone()].trim_start().starts_with("<!--") || !text[range].trim_end().ends_with("-->"),
+        Event::Start(Tag::HtmlBlock) => {
+            !text[range.clone()].trim_start().starts_with("<!--") || !text[range].trim_end().ends_with("-->")
+        }
         Event::Text(words) | Event::Code(words) => !in_heading && !words.trim().is_empty(),
         _ => false,
     })
@@ -93,12 +110,17 @@ pub fn fenced(text: &str) -> String {
 
 /// A list entry, with its further lines indented to stay inside it.
 pub fn bullet(text: &str) -> String {
-    let lines: Vec<String> = text.lines().map(|line| if line.is_empty() { String::new() } else { format!("  {line}") }).collect();
+    let lines: Vec<String> =
+        text.lines().map(|line| if line.is_empty() { String::new() } else { format!("  {line}") }).collect();
     format!("- {}\n", lines.join("\n").trim_start())
 }
 
 /// The first `most` entries as a list, and a line for those left out.
-pub fn list(entries: impl IntoIterator<Item = impl AsRef<str>>, most: usize, how_to_get_more: &str) -> String {
+pub fn list(
+    entries: impl IntoIterator<Item = impl AsRef<str>>,
+    most: usize,
+    how_to_get_more: &str,
+) -> String {
     let mut entries = entries.into_iter();
     let shown: String = entries.by_ref().take(most).map(|entry| bullet(entry.as_ref())).collect();
     match entries.count() {

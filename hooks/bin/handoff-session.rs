@@ -1,1 +1,5 @@
-fn main(){}
+//! The hook for a session's life: SessionStart, UserPromptSubmit and SessionEnd.
+
+fn main() {
+    handoff::on::run("handoff-session", handoff::on::session::handle);
+}

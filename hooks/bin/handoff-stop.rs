@@ -1,1 +1,5 @@
-fn main(){}
+//! The hook for the end of a turn: Stop, StopFailure and Interrupt.
+
+fn main() {
+    handoff::on::run("handoff-stop", handoff::on::stop::handle);
+}

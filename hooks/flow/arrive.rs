@@ -45,7 +45,10 @@ impl Summons {
     pub fn take_identity(&self, place: &Workplace) -> Result<()> {
         let old = self.old.read()?;
         let Some(launch) = self.launch(&old) else { return Ok(()) };
-        let alias = old.plain_name().zip(launch.name.clone()).map(|(plain, temporary)| Alias { plain: plain.into(), temporary });
+        let alias = old
+            .plain_name()
+            .zip(launch.name.clone())
+            .map(|(plain, temporary)| Alias { plain: plain.into(), temporary });
         place.ledger()?.update(|journal| {
             if let Some(alias) = alias.clone().filter(|_| journal.alias.is_none()) {
                 journal.push(Event::Alias(alias));
@@ -66,7 +69,9 @@ impl Summons {
             Err(error) => return self.stand_down(place, &error),
         };
         takeover::adopt(place, &self.old)?;
-        let old = poll(MOST_WAIT, PAUSE, || self.old.read().ok().filter(|old| !old.succession.is_closing_soon())).map_or_else(|| self.old.read(), Ok)?;
+        let old =
+            poll(MOST_WAIT, PAUSE, || self.old.read().ok().filter(|old| !old.succession.is_closing_soon()))
+                .map_or_else(|| self.old.read(), Ok)?;
         let leftover = self.leftover(&old, &launch.old_pane);
         if leftover.is_none() {
             poll(MOST_EXIT, PAUSE, || (!old.client.process.is_some_and(process::is_alive)).then_some(()));
@@ -87,7 +92,9 @@ impl Summons {
 
     fn stand_down(&self, place: &Workplace, error: &anyhow::Error) -> Result<Reply> {
         let why = format!("{error:#}");
-        self.old.update(|journal| Ok(journal.step(Step::Revoked { token: self.token.clone(), why: why.clone() }).is_ok()))?;
+        self.old.update(|journal| {
+            Ok(journal.step(Step::Revoked { token: self.token.clone(), why: why.clone() }).is_ok())
+        })?;
         // Its name, and so its role, is not one that it may keep or take.
         place.ledger()?.update(|journal| {
             journal.push(Event::Role(Default::default()));
@@ -96,9 +103,14 @@ impl Summons {
             }
             Ok(())
         })?;
-        let fact = format!("this session did not take over ({why}), and session {} keeps the work", self.old.session);
+        let fact = format!(
+            "this session did not take over ({why}), and session {} keeps the work",
+            self.old.session
+        );
         Ok(Reply {
-            to_model: vec![format!("Stand down: {fact}. Do nothing that the note asks, change no file and message nobody. Say so in one line, and that the user can close this pane.")],
+            to_model: vec![format!(
+                "Stand down: {fact}. Do nothing that the note asks, change no file and message nobody. Say so in one line, and that the user can close this pane."
+            )],
             to_user: vec![format!("handoff: {fact}. This pane can be closed.")],
             ..Reply::default()
         })
@@ -114,12 +126,20 @@ impl Summons {
         let state = match mux::find(pane) {
             Ok(None) => return None,
             Ok(Some(live)) => {
-                let screen = mux::connect(&pane.place.server).screen(&live.pane.place.pane).unwrap_or_default();
-                format!("is still open in {} ({why}). Its last lines:\n{}", live.pane, crate::text::clip(&secrets::redact(&last_lines(&screen, 6)), 600))
+                let screen =
+                    mux::connect(&pane.place.server).screen(&live.pane.place.pane).unwrap_or_default();
+                format!(
+                    "is still open in {} ({why}). Its last lines:\n{}",
+                    live.pane,
+                    crate::text::clip(&secrets::redact(&last_lines(&screen, 6)), 600)
+                )
             }
             Err(error) => format!("may still be open in {pane}, which cannot be read ({why}; {error:#})."),
         };
-        Some(format!("Tell the user once, in your first reply, and close nothing yourself: the old session, {}, {state}", self.old.session))
+        Some(format!(
+            "Tell the user once, in your first reply, and close nothing yourself: the old session, {}, {state}",
+            self.old.session
+        ))
     }
 }
 
@@ -127,12 +147,24 @@ impl Summons {
 pub fn wanted_name(place: &Workplace, state: &State) -> Option<Alias> {
     let (plain, now) = (state.plain_name()?, state.client.name.as_deref());
     if state.succession.successor().is_some() {
-        return (now == Some(plain)).then(|| Alias { plain: plain.into(), temporary: format!("{plain}-retired") });
+        return (now == Some(plain))
+            .then(|| Alias { plain: plain.into(), temporary: format!("{plain}-retired") });
     }
     let alias = state.alias.clone().filter(|_| now != Some(plain))?;
     let own_pid = state.client.process.map(|client| client.pid);
-    let is_registered = registry::live_clients(&place.paths).iter().any(|client| client.name == plain && Some(client.pid) != own_pid);
-    let predecessor = state.heritage.ancestors.first().and_then(|ancestor| Ledger::of(&place.paths, &ancestor.session).read().ok());
-    let is_kept = predecessor.is_some_and(|old| old.client.name.as_deref() == Some(plain) && old.succession.close != Close::Closed && old.client.process != state.client.process && takeover::may_be_live(&old));
+    let is_registered = registry::live_clients(&place.paths)
+        .iter()
+        .any(|client| client.name == plain && Some(client.pid) != own_pid);
+    let predecessor = state
+        .heritage
+        .ancestors
+        .first()
+        .and_then(|ancestor| Ledger::of(&place.paths, &ancestor.session).read().ok());
+    let is_kept = predecessor.is_some_and(|old| {
+        old.client.name.as_deref() == Some(plain)
+            && old.succession.close != Close::Closed
+            && old.client.process != state.client.process
+            && takeover::may_be_live(&old)
+    });
     (!is_registered && !is_kept).then_some(alias)
 }

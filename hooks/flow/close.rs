@@ -20,7 +20,10 @@ const MOST_BUSY: Duration = Duration::from_secs(45);
 
 /// The session's own pane, if this session is one that may close it.
 pub fn closable_pane(place: &Workplace, state: &State) -> Result<Live> {
-    ensure!(!(state.client.unattended || (place.inside && env::is_unattended())), "an unattended session (`claude -p`) does not own a pane");
+    ensure!(
+        !(state.client.unattended || (place.inside && env::is_unattended())),
+        "an unattended session (`claude -p`) does not own a pane"
+    );
     place.own_pane(state)
 }
 
@@ -28,7 +31,10 @@ pub fn closable_pane(place: &Workplace, state: &State) -> Result<Live> {
 pub fn arm(place: &Workplace) -> Result<Pane> {
     let ledger = place.ledger()?;
     let state = ledger.read()?;
-    ensure!(!state.succession.notes.is_empty(), "this session has saved no note, so its pane stays open; run /handoff first");
+    ensure!(
+        !state.succession.notes.is_empty(),
+        "this session has saved no note, so its pane stays open; run /handoff first"
+    );
     let pane = closable_pane(place, &state).context("the pane stays open; close it by hand")?.pane;
     ledger.update(|journal| {
         if place.inside && journal.turn.activity != Activity::Working {
@@ -52,7 +58,9 @@ pub fn close_if_idle(place: &Workplace) -> Result<()> {
 /// Runs `handoff ARGUMENTS` by fork, setsid, fork: the client kills its descendants as it exits,
 /// and the multiplexer kills the pane's terminal session.
 pub fn detach(arguments: &[&str]) -> Result<()> {
-    let status = run::spawn_silent(Command::new(paths::executable("handoff")?).arg("detach").args(arguments))?.wait()?;
+    let status =
+        run::spawn_silent(Command::new(paths::executable("handoff")?).arg("detach").args(arguments))?
+            .wait()?;
     ensure!(status.success(), "cannot start a background process");
     Ok(())
 }
@@ -63,7 +71,9 @@ pub fn decline_early(place: &Workplace) -> Result<()> {
     takeover::reclaim_from_the_dead(place)?;
     place.ledger()?.update(|journal| {
         let live = journal.turn.live_jobs().filter(|_| journal.succession.is_closing_soon());
-        Ok(live.map(|jobs| journal.step(Step::Declined { why: format!("it has live background work ({jobs})") })))
+        Ok(live.map(|jobs| {
+            journal.step(Step::Declined { why: format!("it has live background work ({jobs})") })
+        }))
     })?;
     Ok(())
 }
@@ -87,11 +97,23 @@ pub fn finish(place: &Workplace) -> Result<()> {
 fn close(place: &Workplace, before: &State, pane: &Pane) -> Result<()> {
     let ledger = place.ledger()?;
     // A message from a peer began another turn, whose Stop starts another closer.
-    let has_moved_on = |state: &State| state.turn.activity == Activity::Working || state.turn.stopped_at != before.turn.stopped_at || !matches!(state.succession.close, Close::Armed(_));
-    let is_busy = || before.client.process.and_then(|client| registry::registered(&place.paths, client.pid)).is_some_and(|client| client.status == "busy");
+    let has_moved_on = |state: &State| {
+        state.turn.activity == Activity::Working
+            || state.turn.stopped_at != before.turn.stopped_at
+            || !matches!(state.succession.close, Close::Armed(_))
+    };
+    let is_busy = || {
+        before
+            .client
+            .process
+            .and_then(|client| registry::registered(&place.paths, client.pid))
+            .is_some_and(|client| client.status == "busy")
+    };
     std::thread::sleep(SETTLE);
     if is_busy() {
-        let settled = poll(MOST_BUSY, Duration::from_millis(100), || (!is_busy() || ledger.read().is_ok_and(|state| has_moved_on(&state))).then_some(()));
+        let settled = poll(MOST_BUSY, Duration::from_millis(100), || {
+            (!is_busy() || ledger.read().is_ok_and(|state| has_moved_on(&state))).then_some(())
+        });
         settled.context("its client is still busy")?;
         std::thread::sleep(SETTLE / 2);
     }
@@ -102,7 +124,11 @@ fn close(place: &Workplace, before: &State, pane: &Pane) -> Result<()> {
     let Some(live) = mux::find(pane)? else { bail!("{pane} is gone, or its id now names another pane") };
     // A client that has exited may have left its pane to something else.
     ensure!(before.client.process.is_none_or(process::is_alive), "its client has already exited");
-    mux::own_pane(&place.paths, std::slice::from_ref(&live.pane.place), Tenant { session: place.session.as_ref(), process: before.client.process })?;
+    mux::own_pane(
+        &place.paths,
+        std::slice::from_ref(&live.pane.place),
+        Tenant { session: place.session.as_ref(), process: before.client.process },
+    )?;
     let multiplexer = mux::connect(&pane.place.server);
     ensure!(!multiplexer.has_unsent_text(&live.pane.place.pane), "the user is typing in it");
     if !ledger.update(|journal| Ok(!has_moved_on(journal) && journal.step(Step::Closing).is_ok()))? {

@@ -34,28 +34,60 @@ pub fn draft(place: &Workplace, slug: Option<Slug>) -> Result<Brief> {
     let (state, path) = (place.state()?, place.draft_file());
     file::private_dir(&place.paths.drafts())?;
     let digest = place.digest(&state);
-    let unread = digest.as_ref().err().map(|error| format!("Not available, so rely on the conversation: {error:#}."));
+    let unread =
+        digest.as_ref().err().map(|error| format!("Not available, so rely on the conversation: {error:#}."));
     let digest = digest.unwrap_or_default();
 
-    let earlier = if path.exists() { "\nAn unsaved draft is already there: read it first, and keep what still holds." } else { "" };
-    let steps: Vec<String> = steps(place, &state).iter().enumerate().map(|(at, step)| format!("{}. {step}", at + 1)).collect();
-    let jobs = digest.live_jobs(&state.turn).into_iter().map(|job| bullet(&format!("{}: {}", job.id, job.what)));
+    let earlier = if path.exists() {
+        "\nAn unsaved draft is already there: read it first, and keep what still holds."
+    } else {
+        ""
+    };
+    let steps: Vec<String> =
+        steps(place, &state).iter().enumerate().map(|(at, step)| format!("{}. {step}", at + 1)).collect();
+    let jobs =
+        digest.live_jobs(&state.turn).into_iter().map(|job| bullet(&format!("{}: {}", job.id, job.what)));
     let files = digest.files.iter().rev().map(|file| bullet(&relative(file, &place.project)));
     let items = state.inbox.open().map(|entry| clip(&compose::item(entry), ITEMS_BUDGET / 2) + "\n");
     let decisions = state.heritage.decisions.iter().map(|decision| bullet(&clip(&labelled(decision), 600)));
     let facts = under_headings([
         ("The user's words", unread.unwrap_or_else(|| users_words(&digest, WORDS_BUDGET))),
-        ("Files changed with Write and Edit, the latest first", within(files, LIST_BUDGET, "`git status` has the rest")),
-        ("Live background work: end each and note how to restart it, or name those that stay", within(jobs, LIST_BUDGET, "see /tasks")),
-        ("Posts (save adds these)", within(state.tally.posts().map(|post| bullet(&post.to_string())), LIST_BUDGET, "see `handoff log`")),
-        ("Open items (save adds these in full)", within(items, ITEMS_BUDGET, "see `handoff item list` and `handoff item show ID`")),
-        ("Inherited decisions (save carries these; to drop one, write `- Retired: NAME, why` under Decisions)", within(decisions, DECISIONS_BUDGET, "`handoff status --json` has them all")),
+        (
+            "Files changed with Write and Edit, the latest first",
+            within(files, LIST_BUDGET, "`git status` has the rest"),
+        ),
+        (
+            "Live background work: end each and note how to restart it, or name those that stay",
+            within(jobs, LIST_BUDGET, "see /tasks"),
+        ),
+        (
+            "Posts (save adds these)",
+            within(
+                state.tally.posts().map(|post| bullet(&post.to_string())),
+                LIST_BUDGET,
+                "see `handoff log`",
+            ),
+        ),
+        (
+            "Open items (save adds these in full)",
+            within(items, ITEMS_BUDGET, "see `handoff item list` and `handoff item show ID`"),
+        ),
+        (
+            "Inherited decisions (save carries these; to drop one, write `- Retired: NAME, why` under Decisions)",
+            within(decisions, DECISIONS_BUDGET, "`handoff status --json` has them all"),
+        ),
         ("Your earlier note, which this one replaces", earlier_note(&state)),
     ]);
     let text = format!(
         "Write the note to: {}{earlier}\n{}{}",
         path.display(),
-        under_headings([("Steps", steps.join("\n")), ("Template (status is in-progress, blocked or done)", fenced(&check::template(state.seat().role)))]),
+        under_headings([
+            ("Steps", steps.join("\n")),
+            (
+                "Template (status is in-progress, blocked or done)",
+                fenced(&check::template(state.seat().role))
+            )
+        ]),
         secrets::redact(&facts),
     );
     Ok(Brief { path, text })
@@ -92,13 +124,19 @@ pub fn users_words(digest: &Digest, budget: usize) -> String {
     latest.reverse();
     let left_out = digest.prompt_count.saturating_sub(1 + latest.len());
     let is_cut = left_out > 0 || digest.prompts.iter().any(|(_, prompt)| prompt.ends_with('…'));
-    let notice = format!("\n({} left out, and a long one is cut at `…`; `handoff recall WORDS` searches them all.)", plural(left_out, "prompt"));
+    let notice = format!(
+        "\n({} left out, and a long one is cut at `…`; `handoff recall WORDS` searches them all.)",
+        plural(left_out, "prompt")
+    );
     format!("{first}{}{}", latest.concat(), if is_cut { &notice } else { "" })
 }
 
 fn earlier_note(state: &State) -> String {
     let note = state.succession.notes.last().and_then(|saved| Note::read(&saved.path).ok());
-    note.map(|note| format!("Repeat what still holds of it, above all its decisions: `handoff show {}`", note.name())).unwrap_or_default()
+    note.map(|note| {
+        format!("Repeat what still holds of it, above all its decisions: `handoff show {}`", note.name())
+    })
+    .unwrap_or_default()
 }
 
 fn steps(place: &Workplace, state: &State) -> Vec<String> {
@@ -109,7 +147,10 @@ fn steps(place: &Workplace, state: &State) -> Vec<String> {
     let mut steps: Vec<String> = Vec::new();
     if seat.role.is_sender() {
         steps.push("Draft and post nothing from now until this handoff ends.".into());
-        steps.extend((seat.role == Role::Orchestrator).then(|| "Let your running tasks end, and start no more.".into()));
+        steps.extend(
+            (seat.role == Role::Orchestrator)
+                .then(|| "Let your running tasks end, and start no more.".into()),
+        );
     }
     if seat.role == Role::Operator {
         steps.extend(operator_steps(place, state));
@@ -128,16 +169,31 @@ fn steps(place: &Workplace, state: &State) -> Vec<String> {
 
 fn operator_steps(place: &Workplace, state: &State) -> Vec<String> {
     let seat = state.seat();
-    let in_hand = state.inbox.open().filter_map(|entry| Some(format!("`handoff start {}`", crate::text::shell_word(super::start::path_in_item(&entry.item.text)?))));
-    let in_hand = Some(list(in_hand, 10, "see `handoff item list`")).filter(|list| !list.is_empty()).map_or_else(|| " None is in hand now.".into(), |list| format!("\n{}", list.trim_end()));
+    let in_hand = state.inbox.open().filter_map(|entry| {
+        Some(format!(
+            "`handoff start {}`",
+            crate::text::shell_word(super::start::path_in_item(&entry.item.text)?)
+        ))
+    });
+    let in_hand = Some(list(in_hand, 10, "see `handoff item list`"))
+        .filter(|list| !list.is_empty())
+        .map_or_else(|| " None is in hand now.".into(), |list| format!("\n{}", list.trim_end()));
     let mut steps = vec![
-        format!("Run `handoff start PATH` for every path item, also one that comes meanwhile; wait for none. A failure is recorded for the note; go on. Until the next step, approve a sender's suggestion at once.{in_hand}"),
+        format!(
+            "Run `handoff start PATH` for every path item, also one that comes meanwhile; wait for none. A failure is recorded for the note; go on. Until the next step, approve a sender's suggestion at once.{in_hand}"
+        ),
         format!(
             "Call ListAgents, and send each of {} and {} that is running a message that starts `Hold:`. Tell the user once who holds, and that your successor's `Ready:` or their own word lifts it.",
             seat.name_of(Role::Planner),
             seat.name_of(Role::Orchestrator)
         ),
     ];
-    steps.extend(place.settings.closing_steps.iter().map(|step| format!("Closing step (if it fails, note that and go on): {step}")));
+    steps.extend(
+        place
+            .settings
+            .closing_steps
+            .iter()
+            .map(|step| format!("Closing step (if it fails, note that and go on): {step}")),
+    );
     steps
 }

@@ -34,40 +34,98 @@ pub fn order_file(folder: &Path, token: &Token) -> PathBuf {
     folder.join(format!("{token}.json"))
 }
 
+/// The flags that have a value, the user's own arguments, and the prompt. After `--`, the prompt
+/// cannot be taken for a flag, or for a value of one of the user's.
+pub fn client_arguments(
+    flags: &[(&str, Option<&str>)],
+    users: &[String],
+    prompt: Option<String>,
+) -> Vec<String> {
+    let flags =
+        flags.iter().filter_map(|&(flag, value)| Some([flag.to_owned(), value?.to_owned()])).flatten();
+    flags
+        .chain(users.iter().cloned())
+        .chain(prompt.into_iter().flat_map(|prompt| ["--".to_owned(), prompt]))
+        .collect()
+}
+
 impl Order {
     /// With the user's client settings from this process's environment.
     pub fn new(place: &Workplace, program: &str, folder: &Path) -> Result<Self> {
-        let named = program.strip_prefix("~/").map_or_else(|| program.to_owned(), |rest| place.paths.home.join(rest).to_string_lossy().into_owned());
-        let found = run::find(&named).with_context(|| format!("`{program}` was not found on PATH; install it, or give its path as start.program in {}", place.paths.user_settings().display()))?;
+        let named = program.strip_prefix("~/").map_or_else(
+            || program.to_owned(),
+            |rest| place.paths.home.join(rest).to_string_lossy().into_owned(),
+        );
+        let found = run::find(&named).with_context(|| {
+            format!(
+                "`{program}` was not found on PATH; install it, or give its path as start.program in {}",
+                place.paths.user_settings().display()
+            )
+        })?;
         // Both multiplexers would quietly use another folder.
         ensure!(folder.is_dir(), "the folder {} does not exist", folder.display());
-        Ok(Self { format: 1, program: found, arguments: Vec::new(), environment: env::client_settings(&place.settings.start.env), folder: folder.to_owned(), predecessor: None })
+        Ok(Self {
+            format: 1,
+            program: found,
+            arguments: Vec::new(),
+            environment: env::client_settings(&place.settings.start.env),
+            folder: folder.to_owned(),
+            predecessor: None,
+        })
     }
 
-    pub fn open(&self, place: &Workplace, token: &Token, beside: &Live, label: &str, focus: bool) -> Result<Pane> {
+    pub fn open(
+        &self,
+        place: &Workplace,
+        token: &Token,
+        beside: &Live,
+        label: &str,
+        focus: bool,
+    ) -> Result<Pane> {
         let launch_dir = place.paths.launches();
         let path = order_file(&launch_dir, token);
         file::replace_transient(&path, &serde_json::to_vec(self)?)?;
-        let tab = NewTab { beside, label, folder: &self.folder, focus, handoff: &paths::executable("handoff")?, launch_dir: &launch_dir, token };
+        let tab = NewTab {
+            beside,
+            label,
+            folder: &self.folder,
+            focus,
+            handoff: &paths::executable("handoff")?,
+            launch_dir: &launch_dir,
+            token,
+        };
         mux::connect(&beside.pane.place.server).open(&tab).inspect_err(|_| drop(file::remove(&path)))
     }
 }
 
 /// In the new pane: becomes the ordered program. It returns only with an error.
 pub fn launch(token: &Token) -> Result<()> {
-    let path = order_file(&env::path(mux::LAUNCH_DIR).context("`handoff launch` is run by `handoff start`, not by hand")?, token);
+    let path = order_file(
+        &env::path(mux::LAUNCH_DIR).context("`handoff launch` is run by `handoff start`, not by hand")?,
+        token,
+    );
     let bytes = file::read(&path, 16 * MIB)?.filter(|_| std::fs::remove_file(&path).is_ok());
     let order: Order = serde_json::from_slice(&bytes.context("this launch was cancelled or already used; the old session keeps the work, and this pane can be closed")?)?;
     if let Some((session, path)) = order.predecessor {
         let (old, me) = (Ledger { session, path }, process::identify(std::process::id()));
         if let Some(launch) = old.read()?.succession.launch() {
-            let here = env::places().into_iter().filter(|place| place.server.kind() == launch.old_pane.place.server.kind());
+            let here = env::places()
+                .into_iter()
+                .filter(|place| place.server.kind() == launch.old_pane.place.server.kind());
             here.for_each(|place| mux::connect(&place.server).keep_on_exit(&place.pane, true));
         }
-        old.step(&Step::Booted { token: token.clone(), process: me }).context("the old session keeps the work, and this pane can be closed")?;
+        old.step(&Step::Booted { token: token.clone(), process: me })
+            .context("the old session keeps the work, and this pane can be closed")?;
     }
     let mut command = Command::new(&order.program);
-    env::not_inherited().for_each(|name| drop(command.env_remove(name)));
-    let failure = command.args(order.arguments).envs(order.environment).env("PWD", &order.folder).current_dir(&order.folder).exec();
+    for name in env::not_inherited() {
+        command.env_remove(name);
+    }
+    let failure = command
+        .args(order.arguments)
+        .envs(order.environment)
+        .env("PWD", &order.folder)
+        .current_dir(&order.folder)
+        .exec();
     Err(failure).with_context(|| format!("cannot run {}", order.program.display()))
 }

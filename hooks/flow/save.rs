@@ -34,7 +34,11 @@ pub struct Saved {
 
 pub fn save(place: &Workplace, draft: &Document, request: Request) -> Result<Saved> {
     let findings: Vec<String> = check::findings(draft).iter().map(|finding| format!("  {finding}")).collect();
-    ensure!(findings.is_empty(), "the note was not saved; mend these lines and save again:\n{}", findings.join("\n"));
+    ensure!(
+        findings.is_empty(),
+        "the note was not saved; mend these lines and save again:\n{}",
+        findings.join("\n")
+    );
     takeover::collect(place, &place.state()?, usize::MAX)?;
     let state = place.state()?;
     // Refused before anything is written, and again under the lock below.
@@ -42,24 +46,37 @@ pub fn save(place: &Workplace, draft: &Document, request: Request) -> Result<Sav
 
     let carried = decisions::carry(&state.heritage.decisions, draft);
     let mut warnings = check::warnings(draft, state.seat().role);
-    warnings.extend(carried.unknown.iter().map(|name| format!("no inherited decision is called {name}, so that line retired nothing")));
+    warnings.extend(
+        carried
+            .unknown
+            .iter()
+            .map(|name| format!("no inherited decision is called {name}, so that line retired nothing")),
+    );
     let repository = place.repository();
     let front = front(place, &state, draft, request, repository.as_ref())?;
     let operator = place.operator_of(&state);
     // The path item takes the first free number.
-    let next_item = state.seat().role.is_sender().then(|| state.team.sent + 1 + u64::from(operator.is_some()));
+    let next_item =
+        state.seat().role.is_sender().then(|| state.team.sent + 1 + u64::from(operator.is_some()));
     let facts = Facts {
         front,
         state: &state,
         decisions: carried.decisions,
         next_item,
         planners: planners(place, &state),
-        own_pane: (state.seat().role != Role::Solo).then(|| place.own_pane(&state).ok()).flatten().map(|live| live.pane.to_string()),
+        own_pane: (state.seat().role != Role::Solo)
+            .then(|| place.own_pane(&state).ok())
+            .flatten()
+            .map(|live| live.pane.to_string()),
         panes: panes::describe_children(&place.paths, place.session.as_ref(), &state),
         jobs: ongoing(place, &state),
         uncommitted: repository.as_ref().map(Repository::uncommitted).unwrap_or_default(),
     };
-    let note = place.shelf()?.store(&file_stem(&facts.front), |old| may_replace(place, &state, old), |path| facts.note(&draft.authored(), path))?;
+    let note = place.shelf()?.store(
+        &file_stem(&facts.front),
+        |old| may_replace(place, &state, old),
+        |path| facts.note(&draft.authored(), path),
+    )?;
 
     if let Ok(ledger) = place.ledger() {
         let recorded = ledger.update(|journal| {
@@ -68,25 +85,63 @@ pub fn save(place: &Workplace, draft: &Document, request: Request) -> Result<Sav
             }
             Ok(journal.step(Step::Saved(SavedNote { path: note.path.clone(), hash: note.hash.clone() }))?)
         });
-        recorded.with_context(|| format!("the note is at {}, but the ledger could not record it", note.path.display()))?;
+        recorded.with_context(|| {
+            format!("the note is at {}, but the ledger could not record it", note.path.display())
+        })?;
     }
     warnings.extend(exclude_advice(&note));
     let name = state.sender_name();
-    let path_item = operator.map(|operator| (operator, format!("{name} has saved its handoff note.\n{name}-{}\n{} {}", state.team.sent + 1, super::start::PATH_LABEL, note.path.display())));
-    Ok(Saved { prompt: compose::prompt(&facts.front, &state, next_item, &note.path), note, warnings, path_item })
+    let path_item = operator.map(|operator| {
+        (
+            operator,
+            format!(
+                "{name} has saved its handoff note.\n{name}-{}\n{} {}",
+                state.team.sent + 1,
+                super::start::PATH_LABEL,
+                note.path.display()
+            ),
+        )
+    });
+    Ok(Saved {
+        prompt: compose::prompt(&facts.front, &state, next_item, &note.path),
+        note,
+        warnings,
+        path_item,
+    })
 }
 
-fn front(place: &Workplace, state: &State, draft: &Document, request: Request, repository: Option<&Repository>) -> Result<Front> {
+fn front(
+    place: &Workplace,
+    state: &State,
+    draft: &Document,
+    request: Request,
+    repository: Option<&Repository>,
+) -> Result<Front> {
     let seat = state.seat();
     let branch = repository.and_then(Repository::branch);
-    let inherited = state.heritage.note.as_deref().and_then(|path| Note::read(path).ok()).map(|note| note.document.front).unwrap_or_default();
+    let inherited = state
+        .heritage
+        .note
+        .as_deref()
+        .and_then(|path| Note::read(path).ok())
+        .map(|note| note.document.front)
+        .unwrap_or_default();
     let slug = match seat.role {
-        Role::Solo => request.slug.or(state.succession.slug.clone()).map(|slug| slug.to_string()).or(inherited.slug),
+        Role::Solo => {
+            request.slug.or(state.succession.slug.clone()).map(|slug| slug.to_string()).or(inherited.slug)
+        }
         _ => Some(seat.slug),
     };
-    let slug = slug.or(branch.clone()).unwrap_or_else(|| place.project.file_name().unwrap_or_default().to_string_lossy().into_owned());
+    let slug = slug
+        .or(branch.clone())
+        .unwrap_or_else(|| place.project.file_name().unwrap_or_default().to_string_lossy().into_owned());
     // It starts the next session's prompt, so it is held to a slug's few characters.
-    let drafted_change = draft.front.openspec.as_deref().map(|change| change.parse::<Slug>().context("the draft's `openspec` is not a change id")).transpose()?;
+    let drafted_change = draft
+        .front
+        .openspec
+        .as_deref()
+        .map(|change| change.parse::<Slug>().context("the draft's `openspec` is not a change id"))
+        .transpose()?;
     let project_root = Repository::containing(&place.project).map(|own| own.root);
     Ok(Front {
         status: request.status.unwrap_or(draft.front.status),
@@ -98,7 +153,9 @@ fn front(place: &Workplace, state: &State, draft: &Document, request: Request, r
         role: seat.role,
         slug: Some(Slug::nearest(&slug).to_string()),
         milestone: draft.front.milestone.clone().or(inherited.milestone),
-        worktree: repository.filter(|used| Some(&used.root) != project_root.as_ref()).map(|used| used.root.to_string_lossy().into_owned()),
+        worktree: repository
+            .filter(|used| Some(&used.root) != project_root.as_ref())
+            .map(|used| used.root.to_string_lossy().into_owned()),
         machine_made: request.machine_made,
         unreadable: Vec::new(),
     })
@@ -114,26 +171,54 @@ fn file_stem(front: &Front) -> String {
 
 /// A session replaces its own note. A solo one also replaces that of a session that is over.
 fn may_replace(place: &Workplace, state: &State, old: &Note) -> bool {
-    let Some(author) = old.document.front.session.as_ref().filter(|&author| Some(author) != place.session.as_ref()) else { return true };
-    let is_over = |other: State| other.succession.successor().is_some() || (!takeover::may_be_live(&other) && other.inbox.open().next().is_none());
+    let Some(author) =
+        old.document.front.session.as_ref().filter(|&author| Some(author) != place.session.as_ref())
+    else {
+        return true;
+    };
+    let is_over = |other: State| {
+        other.succession.successor().is_some()
+            || (!takeover::may_be_live(&other) && other.inbox.open().next().is_none())
+    };
     // A session that has no ledger yet is in the middle of its first save.
-    let is_saving = |other: &State| other.last_event.is_none() && (Local::now().to_utc() - old.time().1).num_seconds() < 10;
-    state.seat().role == Role::Solo && Ledger::of(&place.paths, author).read().is_ok_and(|other| !is_saving(&other) && is_over(other))
+    let is_saving = |other: &State| {
+        other.last_event.is_none() && (Local::now().to_utc() - old.time().1).num_seconds() < 10
+    };
+    state.seat().role == Role::Solo
+        && Ledger::of(&place.paths, author).read().is_ok_and(|other| !is_saving(&other) && is_over(other))
 }
 
 fn planners(place: &Workplace, state: &State) -> Vec<String> {
-    let mates = if state.seat().role == Role::Operator { place.teammates(&state.seat().slug) } else { Vec::new() };
+    let mates =
+        if state.seat().role == Role::Operator { place.teammates(&state.seat().slug) } else { Vec::new() };
     let planners = mates.iter().filter(|mate| mate.seat().role == Role::Planner);
-    planners.map(|planner| format!("{}, {}", planner.sender_name(), compose::planner_kind(planner.seat().initial))).collect()
+    planners
+        .map(|planner| {
+            format!("{}, {}", planner.sender_name(), compose::planner_kind(planner.seat().initial))
+        })
+        .collect()
 }
 
 /// Background tasks, scheduled jobs and dispatches that have not ended.
 fn ongoing(place: &Workplace, state: &State) -> Vec<String> {
     let jobs = place.digest(state).unwrap_or_default().live_jobs(&state.turn);
-    let mut lines: Vec<String> = jobs.into_iter().map(|job| format!("Live in the old session at the save: {} ({})", job.id, job.what)).collect();
+    let mut lines: Vec<String> = jobs
+        .into_iter()
+        .map(|job| format!("Live in the old session at the save: {} ({})", job.id, job.what))
+        .collect();
     if let Ok(workspace) = Workspace::find(&place.dispatch_folder()) {
-        let unfinished = workspace.dispatches().unwrap_or_default().into_iter().filter(|dispatch| !dispatch.status().is_ok_and(|status| status.is_final()));
-        lines.extend(unfinished.map(|dispatch| format!("Unfinished dispatch: {} ({}); `handoff dispatch resume` prints it", dispatch.path.display(), dispatch.status_name())));
+        let unfinished = workspace
+            .dispatches()
+            .unwrap_or_default()
+            .into_iter()
+            .filter(|dispatch| !dispatch.status().is_ok_and(|status| status.is_final()));
+        lines.extend(unfinished.map(|dispatch| {
+            format!(
+                "Unfinished dispatch: {} ({}); `handoff dispatch resume` prints it",
+                dispatch.path.display(),
+                dispatch.status_name()
+            )
+        }));
     }
     lines
 }
@@ -143,5 +228,9 @@ fn exclude_advice(note: &Note) -> Option<String> {
     let repository = Repository::containing(folder).filter(|repository| !repository.ignores(&note.path))?;
     let pattern = format!("/{}/", folder.strip_prefix(&repository.root).ok()?.display());
     let exclude = repository.common_dir()?.join("info/exclude");
-    Some(format!("git would track this note. To keep notes out of commits, the user can run: echo {} >> {}", shell_word(&pattern), shell_word(&exclude.to_string_lossy())))
+    Some(format!(
+        "git would track this note. To keep notes out of commits, the user can run: echo {} >> {}",
+        shell_word(&pattern),
+        shell_word(&exclude.to_string_lossy())
+    ))
 }

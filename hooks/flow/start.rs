@@ -26,33 +26,68 @@ pub const PATH_LABEL: &str = "Note:";
 
 pub enum Started {
     /// Not in a multiplexer: the user goes on by `/clear`, or with this prompt.
-    ByHand { prompt: String },
-    Successor { session: SessionId, pane: Pane, own: bool },
+    ByHand {
+        prompt: String,
+    },
+    Successor {
+        session: SessionId,
+        pane: Pane,
+        own: bool,
+    },
 }
 
 /// The note that a sender's path item names.
 pub fn path_in_item(text: &str) -> Option<&str> {
-    let labelled = text.lines().find_map(|line| line.strip_prefix(PATH_LABEL)).map(str::trim).filter(|path| path.starts_with('/'));
-    let bare = || text.split([' ', '\n', '`']).map(|word| word.trim_end_matches('.')).find(|word| word.starts_with('/') && ["-planner.md", "-orchestrator.md"].iter().any(|end| word.ends_with(end)));
+    let labelled = text
+        .lines()
+        .find_map(|line| line.strip_prefix(PATH_LABEL))
+        .map(str::trim)
+        .filter(|path| path.starts_with('/'));
+    let bare = || {
+        text.split([' ', '\n', '`']).map(|word| word.trim_end_matches('.')).find(|word| {
+            word.starts_with('/') && ["-planner.md", "-orchestrator.md"].iter().any(|end| word.ends_with(end))
+        })
+    };
     labelled.filter(|path| path.ends_with(".md")).or_else(bare)
 }
 
 pub fn start(caller: &Workplace, reference: Option<&str>, timeout: Duration) -> Result<Started> {
     let note = match reference {
         Some(reference) => caller.note(reference)?,
-        None => Note::read(&caller.ledger()?.read()?.succession.notes.last().context("this session has saved no note; run /handoff first")?.path)?,
+        None => Note::read(
+            &caller
+                .ledger()?
+                .read()?
+                .succession
+                .notes
+                .last()
+                .context("this session has saved no note; run /handoff first")?
+                .path,
+        )?,
     };
-    let (ledger, state) = caller.author(&note).with_context(|| format!("no session here saved {}; open a session yourself and run `handoff resume` on it", note.path.display()))?;
+    let (ledger, state) = caller.author(&note).with_context(|| {
+        format!(
+            "no session here saved {}; open a session yourself and run `handoff resume` on it",
+            note.path.display()
+        )
+    })?;
     let old = caller.of_session(&ledger.session)?;
     let own = old.session == caller.session;
     if !own && caller.inside {
         let (ours, theirs) = (caller.state()?.seat(), state.seat());
-        ensure!(ours.role == Role::Operator && theirs.role.is_sender() && ours.slug == theirs.slug, "that note is session {}'s; only that session, or its operator if it is a sender, can start its successor", ledger.session);
+        ensure!(
+            ours.role == Role::Operator && theirs.role.is_sender() && ours.slug == theirs.slug,
+            "that note is session {}'s; only that session, or its operator if it is a sender, can start its successor",
+            ledger.session
+        );
     }
     let started = succeed(&old, &state, &note, timeout, own);
     if let Err(error) = &started {
         // Refused while another launch is under way or has succeeded, which is as it should be.
-        let _ = ledger.update(|journal| Ok(journal.succession.notice.is_some() || journal.step(Step::Abandoned { why: one_line(&format!("{error:#}"), 300) }).is_ok()));
+        let _ = ledger.update(|journal| {
+            Ok(journal.succession.notice.is_some()
+                || journal.step(Step::Abandoned { why: one_line(&format!("{error:#}"), 300) }).is_ok())
+        });
     }
     if !own && caller.session.is_some() {
         faults::tolerate("start", record_for_operator(caller, &state, &note, &started));
@@ -62,7 +97,11 @@ pub fn start(caller: &Workplace, reference: Option<&str>, timeout: Duration) -> 
 
 fn succeed(old: &Workplace, state: &State, note: &Note, timeout: Duration, own: bool) -> Result<Started> {
     let saved = SavedNote { path: note.path.clone(), hash: note.hash.clone() };
-    ensure!(state.succession.notes.contains(&saved), "{} changed after it was saved; save it again with `handoff save --from` and that path", note.path.display());
+    ensure!(
+        state.succession.notes.contains(&saved),
+        "{} changed after it was saved; save it again with `handoff save --from` and that path",
+        note.path.display()
+    );
     let next_item = state.seat().role.is_sender().then(|| state.team.sent + 1);
     let prompt = compose::prompt(&note.document.front, state, next_item, &note.path);
     if own && !old.is_in_a_multiplexer(state) {
@@ -73,9 +112,17 @@ fn succeed(old: &Workplace, state: &State, note: &Note, timeout: Duration, own: 
     let pane = close::closable_pane(old, state).context(by_hand)?;
     let mut order = Order::new(old, &old.settings.start.program, &old.project).context(by_hand)?;
     let (ledger, token) = (old.ledger()?, launch::new_token()?);
-    let written = note.document.front.written.map_or_else(Local::now, |written| written.with_timezone(&Local));
+    let written =
+        note.document.front.written.map_or_else(Local::now, |written| written.with_timezone(&Local));
     let name = state.plain_name().map(|name| format!("{name}-{}", written.format("%H%M")));
-    order.arguments = arguments(state, name.as_deref(), &old.settings.start.args, prompt);
+    let client = &state.client;
+    let flags = [
+        ("--model", client.model.as_deref()),
+        ("--effort", client.effort.as_deref()),
+        ("--permission-mode", client.permission_mode.as_deref()),
+        ("-n", name.as_deref()),
+    ];
+    order.arguments = launch::client_arguments(&flags, &old.settings.start.args, Some(prompt));
     order.environment.push((env::TOKEN.into(), format!("{}:{token}", ledger.session)));
     order.predecessor = Some((ledger.session.clone(), ledger.path.clone()));
 
@@ -87,7 +134,13 @@ fn succeed(old: &Workplace, state: &State, note: &Note, timeout: Duration, own: 
         if old.inside && journal.turn.activity != Activity::Working {
             journal.push(Event::Turn(TurnEvent::Woken));
         }
-        let launch = Launch { token: token.clone(), note: saved.clone(), deadline: journal.now() + timeout, old_pane: pane.pane.clone(), name: name.clone() };
+        let launch = Launch {
+            token: token.clone(),
+            note: saved.clone(),
+            deadline: journal.now() + timeout,
+            old_pane: pane.pane.clone(),
+            name: name.clone(),
+        };
         Ok(journal.step(Step::Launched(Box::new(launch)))?)
     })?;
     let label = state.plain_name().map_or_else(|| note.slug(), str::to_owned);
@@ -100,27 +153,27 @@ fn succeed(old: &Workplace, state: &State, note: &Note, timeout: Duration, own: 
     Ok(Started::Successor { session, pane: new_pane, own })
 }
 
-fn arguments(state: &State, name: Option<&str>, users: &[String], prompt: String) -> Vec<String> {
-    let client = &state.client;
-    let inherited = [("--model", client.model.as_deref()), ("--effort", client.effort.as_deref()), ("--permission-mode", client.permission_mode.as_deref()), ("-n", name)];
-    let inherited = inherited.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?.to_owned()])).flatten();
-    // After `--`, the prompt cannot be taken for a value of one of the user's flags.
-    inherited.chain(users.iter().cloned()).chain(["--".to_owned(), prompt]).collect()
-}
-
 /// A launch whose `start` was killed, and that can no longer succeed.
 fn dead_launch(state: &State) -> Option<Token> {
     let Phase::Launching { launch, process, .. } = &state.succession.phase else { return None };
-    (Utc::now() > launch.deadline || process.is_some_and(|client| !process::is_alive(client))).then(|| launch.token.clone())
+    (Utc::now() > launch.deadline || process.is_some_and(|client| !process::is_alive(client)))
+        .then(|| launch.token.clone())
 }
 
 /// Loses, with no error, to an acknowledgement that came first.
 pub fn revoke(old: &Workplace, token: &Token, why: &str) -> Result<()> {
-    old.ledger()?.update(|journal| Ok(journal.step(Step::Revoked { token: token.clone(), why: why.into() }).is_ok()))?;
+    old.ledger()?.update(|journal| {
+        Ok(journal.step(Step::Revoked { token: token.clone(), why: why.into() }).is_ok())
+    })?;
     file::remove(&launch::order_file(&old.paths.launches(), token))
 }
 
-fn await_acknowledgement(old: &Workplace, token: &Token, new_pane: &Pane, timeout: Duration) -> Result<SessionId> {
+fn await_acknowledgement(
+    old: &Workplace,
+    token: &Token,
+    new_pane: &Pane,
+    timeout: Duration,
+) -> Result<SessionId> {
     let ledger = old.ledger()?;
     let mut last_look = Instant::now();
     let failure = poll(timeout, Duration::from_millis(25), || match ledger.read().ok()?.succession.phase {
@@ -128,17 +181,25 @@ fn await_acknowledgement(old: &Workplace, token: &Token, new_pane: &Pane, timeou
             let has_exited = process.is_some_and(|client| !process::is_alive(client));
             let is_time = last_look.elapsed() > Duration::from_secs(2);
             last_look = if is_time { Instant::now() } else { last_look };
-            (has_exited || (is_time && matches!(mux::find(new_pane), Ok(None)))).then(|| "the new client exited before it acknowledged".to_owned())
+            (has_exited || (is_time && matches!(mux::find(new_pane), Ok(None))))
+                .then(|| "the new client exited before it acknowledged".to_owned())
         }
         _ => Some("the launch was cancelled".to_owned()),
     });
-    let why = failure.unwrap_or_else(|| format!("the new client did not acknowledge within {} s; it may be showing a dialog", timeout.as_secs()));
+    let why = failure.unwrap_or_else(|| {
+        format!(
+            "the new client did not acknowledge within {} s; it may be showing a dialog",
+            timeout.as_secs()
+        )
+    });
     revoke(old, token, &why)?;
     let state = ledger.read()?;
     if let Some(successor) = state.succession.successor() {
         return Ok(successor.session.clone());
     }
-    let screen = mux::connect(&new_pane.place.server).screen(&new_pane.place.pane).map_or_else(|error| format!("(not readable: {error:#})"), |screen| last_lines(&screen, 15));
+    let screen = mux::connect(&new_pane.place.server)
+        .screen(&new_pane.place.pane)
+        .map_or_else(|error| format!("(not readable: {error:#})"), |screen| last_lines(&screen, 15));
     bail!(
         "{}\nThe new {new_pane} is left to the user, and a session that starts there late stands down. Its last lines:\n{}\n\
          Tell the user. To go on: deal with what it shows, close it, and run `handoff start` again; or type /clear in the old session.",
@@ -156,22 +217,40 @@ fn finish(old: &Workplace, old_pane: &Live, new_pane: &Pane, name: Option<&str>)
 }
 
 /// Closes the path item and records the new tab, or records the failure for the operator's note.
-fn record_for_operator(operator: &Workplace, sender: &State, note: &Note, started: &Result<Started>) -> Result<()> {
+fn record_for_operator(
+    operator: &Workplace,
+    sender: &State,
+    note: &Note,
+    started: &Result<Started>,
+) -> Result<()> {
     let ledger = operator.ledger()?;
     let (session, pane) = match started {
         Ok(Started::Successor { session, pane, .. }) => (session, pane),
         Ok(Started::ByHand { .. }) => return Ok(()),
         Err(error) => {
-            let failure = SenderFailure { sender: sender.sender_name(), error: format!("at `start`: {}", one_line(&format!("{error:#}"), 400)) };
+            let failure = SenderFailure {
+                sender: sender.sender_name(),
+                error: format!("at `start`: {}", one_line(&format!("{error:#}"), 400)),
+            };
             return ledger.push(&Event::Team(TeamEvent::SenderFailed(failure)));
         }
     };
     let file_name = format!("{}.md", note.name());
     ledger.update(|journal| {
-        let path_items: Vec<String> = journal.inbox.open().filter(|entry| entry.item.text.contains(&file_name)).map(|entry| entry.key.clone()).collect();
+        let path_items: Vec<String> = journal
+            .inbox
+            .open()
+            .filter(|entry| entry.item.text.contains(&file_name))
+            .map(|entry| entry.key.clone())
+            .collect();
         path_items.into_iter().for_each(|key| journal.push(Event::Item(ItemEvent::Closed(key))));
         Ok(())
     })?;
-    let child = panes::Child { agent: Some(sender.sender_name()), session: Some(session.to_string()), worktree: sender.client.project.clone(), ..panes::Child::in_pane(pane) };
+    let child = panes::Child {
+        agent: Some(sender.sender_name()),
+        session: Some(session.to_string()),
+        worktree: sender.client.project.clone(),
+        ..panes::Child::in_pane(pane)
+    };
     super::sweep::record(operator, &child).map(drop)
 }

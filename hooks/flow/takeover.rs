@@ -34,7 +34,9 @@ pub fn owner(paths: &Paths, ledger: &Ledger) -> Result<(Ledger, State)> {
 
 /// Whether a session may still be running. One whose client is unknown counts as running.
 pub fn may_be_live(state: &State) -> bool {
-    state.last_event.is_some() && state.turn.activity != Activity::Ended && state.client.process.is_none_or(process::is_alive)
+    state.last_event.is_some()
+        && state.turn.activity != Activity::Ended
+        && state.client.process.is_none_or(process::is_alive)
 }
 
 /// Makes `place`'s session the owner of `from`'s work.
@@ -43,7 +45,10 @@ pub fn take_over(place: &Workplace, from: &Ledger) -> Result<()> {
     let state = own.read()?;
     if let Some(successor) = state.succession.successor() {
         own.update(|journal| {
-            journal.step(Step::Reclaimed { from: successor.session.clone(), why: "this session resumed the work".into() })?;
+            journal.step(Step::Reclaimed {
+                from: successor.session.clone(),
+                why: "this session resumed the work".into(),
+            })?;
             Ok(journal.step(Step::Told)?)
         })?;
     }
@@ -55,13 +60,17 @@ pub fn take_over(place: &Workplace, from: &Ledger) -> Result<()> {
 pub fn adopt(place: &Workplace, from: &Ledger) -> Result<()> {
     let (own, old) = (place.ledger()?, from.read()?);
     let predecessor = Ancestor { session: from.session.clone(), transcript: old.client.transcript.clone() };
-    let ancestors = [predecessor].into_iter().chain(old.heritage.ancestors.clone()).filter(|ancestor| ancestor.session != own.session);
+    let ancestors = [predecessor]
+        .into_iter()
+        .chain(old.heritage.ancestors.clone())
+        .filter(|ancestor| ancestor.session != own.session);
     let ancestors: Vec<Ancestor> = ancestors.take(MOST_ANCESTORS).collect();
     own.update(|journal| {
         if journal.heritage.ancestors.first() != ancestors.first() {
             journal.push(Event::Heritage(HeritageEvent::Descended(ancestors.clone())));
         }
-        let is_unseated = journal.chosen_seat.is_none() && [Role::Solo, old.seat().role].contains(&journal.seat().role);
+        let is_unseated =
+            journal.chosen_seat.is_none() && [Role::Solo, old.seat().role].contains(&journal.seat().role);
         if is_unseated && journal.seat() != old.seat() {
             journal.push(Event::Role(old.seat()));
         }
@@ -78,11 +87,16 @@ pub fn adopt(place: &Workplace, from: &Ledger) -> Result<()> {
 fn pass_panes(place: &Workplace, from: &Ledger, old: &State) -> Result<()> {
     let (own, state) = (place.ledger()?, place.state()?);
     let old_panes: Vec<&str> = old.client.places.iter().map(|place| place.pane.as_str()).collect();
-    let ledgers: Vec<panes::PaneLedger> = panes::ledgers(&place.paths, Some(&own.session), &state, old.client.pane_ledger.clone()).into_iter().filter(|ledger| ledger.path.exists()).collect();
+    let ledgers: Vec<panes::PaneLedger> =
+        panes::ledgers(&place.paths, Some(&own.session), &state, old.client.pane_ledger.clone())
+            .into_iter()
+            .filter(|ledger| ledger.path.exists())
+            .collect();
     if ledgers.is_empty() {
         return Ok(());
     }
-    let heir = panes::Owner { session: Some(own.session), pane: place.own_pane(&state).ok().map(|live| live.pane) };
+    let heir =
+        panes::Owner { session: Some(own.session), pane: place.own_pane(&state).ok().map(|live| live.pane) };
     ledgers.iter().try_for_each(|ledger| ledger.pass(&from.session, &old_panes, &heir))
 }
 
@@ -107,7 +121,9 @@ pub fn pass_items(from: &Ledger, to: &Ledger) -> Result<usize> {
 pub fn collect(place: &Workplace, state: &State, most: usize) -> Result<()> {
     for ancestor in state.heritage.ancestors.iter().take(most) {
         let (own, ledger) = (place.ledger()?, Ledger::of(&place.paths, &ancestor.session));
-        if ledger.read()?.inbox.outstanding().next().is_some() && owner(&place.paths, &ledger)?.0.session == own.session {
+        if ledger.read()?.inbox.outstanding().next().is_some()
+            && owner(&place.paths, &ledger)?.0.session == own.session
+        {
             pass_items(&ledger, &own)?;
         }
     }
@@ -121,12 +137,17 @@ pub fn reclaim_from_the_dead(place: &Workplace) -> Result<bool> {
     let Some(successor) = state.succession.successor() else { return Ok(false) };
     let (last, last_state) = owner(&place.paths, &own)?;
     // A successor that handed on, or was cleared, has not died.
-    let died = last.session == successor.session && (successor.process.is_some_and(|client| !process::is_alive(client)) || last_state.turn.activity == Activity::Ended);
+    let died = last.session == successor.session
+        && (successor.process.is_some_and(|client| !process::is_alive(client))
+            || last_state.turn.activity == Activity::Ended);
     if !died {
         return Ok(false);
     }
     pass_items(&last, &own)?;
-    own.step(&Step::Reclaimed { from: last.session.clone(), why: format!("its successor, session {}, has exited; run `handoff start` to try again", last.session) })?;
+    own.step(&Step::Reclaimed {
+        from: last.session.clone(),
+        why: format!("its successor, session {}, has exited; run `handoff start` to try again", last.session),
+    })?;
     // So that it stands down if it is ever resumed.
     last.step(&Step::TakenOver(Successor { session: own.session, process: state.client.process }))?;
     faults::tolerate("panes", pass_panes(place, &last, &last_state));

@@ -9,13 +9,60 @@ pub const TOKEN: &str = "HANDOFF_TOKEN";
 /// What the client sets for its own children. A new client that inherits these takes itself for
 /// part of the old session.
 const SESSION_OWN: [&str; 20] = [
-    "AI_AGENT", "CLAUDECODE", "CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN", "CLAUDE_CODE_PERSONS_COREDUMP_FILTER", "CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS", "CLAUDE_EFFORT", "CLAUDE_ENV_FILE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "HANDOFF_BIN", "HANDOFF_LAUNCH_DIR", TOKEN,
+    "AI_AGENT",
+    "CLAUDECODE",
+    "CLAUDE_CODE_CHILD_NOTES_DIR",
+    "CLAUDE_CODE_CHILD_SESSION",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_EXECPATH",
+    "CLAUDE_CODE_MESSAGING_SOCKET",
+    "CLAUDE_CODE_MESSAGING_TOKEN",
+    "CLAUDE_CODE_PERSONS_COREDUMP_FILTER",
+    "CLAUDE_CODE_SESSION_ATTENDED",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_SSE_PORT",
+    "CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS",
+    "CLAUDE_EFFORT",
+    "CLAUDE_ENV_FILE",
+    "CLAUDE_PID",
+    "CLAUDE_PROJECT_DIR",
+    "HANDOFF_BIN",
+    "HANDOFF_LAUNCH_DIR",
+    TOKEN,
 ];
 const PASSED_PREFIXES: [&str; 18] = [
-    "ANTHROPIC_", "API_", "AWS_", "AZURE_", "BASH_DEFAULT_", "BASH_MAX_", "CLAUDE_", "DISABLE_", "ENABLE_", "GH_", "GITHUB_", "GOOGLE_", "HANDOFF_", "MAX_", "MCP_", "OTEL_", "VERTEX_", "XDG_",
+    "ANTHROPIC_",
+    "API_",
+    "AWS_",
+    "AZURE_",
+    "BASH_DEFAULT_",
+    "BASH_MAX_",
+    "CLAUDE_",
+    "DISABLE_",
+    "ENABLE_",
+    "GH_",
+    "GITHUB_",
+    "GOOGLE_",
+    "HANDOFF_",
+    "MAX_",
+    "MCP_",
+    "OTEL_",
+    "VERTEX_",
+    "XDG_",
 ];
 const PASSED_NAMES: [&str; 12] = [
-    "ALL_PROXY", "CLOUD_ML_REGION", "HERDR_LEDGER", "HOME", "HTTPS_PROXY", "HTTP_PROXY", "NODE_EXTRA_CA_CERTS", "NO_PROXY", "OFFICE_STATE_DIR", "PATH", "SSH_AUTH_SOCK", "TMPDIR",
+    "ALL_PROXY",
+    "CLOUD_ML_REGION",
+    "HERDR_LEDGER",
+    "HOME",
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "NODE_EXTRA_CA_CERTS",
+    "NO_PROXY",
+    "OFFICE_STATE_DIR",
+    "PATH",
+    "SSH_AUTH_SOCK",
+    "TMPDIR",
 ];
 
 #[expect(clippy::disallowed_methods, reason = "this is the one door")]
@@ -44,7 +91,8 @@ pub fn is_unattended() -> bool {
 }
 
 pub fn compaction() -> Compaction {
-    let window = var("CLAUDE_CODE_AUTO_COMPACT_WINDOW").and_then(|size| size.parse().ok()).filter(|&size| size > 0);
+    let window =
+        var("CLAUDE_CODE_AUTO_COMPACT_WINDOW").and_then(|size| size.parse().ok()).filter(|&size| size > 0);
     Compaction { window, disabled: is_on("DISABLE_COMPACT") }
 }
 
@@ -53,11 +101,17 @@ pub fn places() -> Vec<Place> {
     let tmux = var("TMUX").and_then(|value| {
         // `socket,server pid,session`; the socket's path may itself hold commas.
         let fields: Vec<&str> = value.rsplitn(3, ',').collect();
-        let server = Server::Tmux { socket: (*fields.last()?).to_owned(), pid: fields.get(1).and_then(|pid| pid.parse().ok()) };
+        let server = Server::Tmux {
+            socket: (*fields.last()?).to_owned(),
+            pid: fields.get(1).and_then(|pid| pid.parse().ok()),
+        };
         Some(Place { server, pane: var("TMUX_PANE").unwrap_or_default() })
     });
     let in_herdr = is_on("HERDR_ENV") || var("HERDR_PANE_ID").is_some();
-    let herdr = in_herdr.then(|| Place { server: Server::Herdr { socket: var("HERDR_SOCKET_PATH") }, pane: var("HERDR_PANE_ID").unwrap_or_default() });
+    let herdr = in_herdr.then(|| Place {
+        server: Server::Herdr { socket: var("HERDR_SOCKET_PATH") },
+        pane: var("HERDR_PANE_ID").unwrap_or_default(),
+    });
     tmux.into_iter().chain(herdr).collect()
 }
 
@@ -67,9 +121,14 @@ pub fn pane_ledger() -> Option<PathBuf> {
 
 /// The user's client settings, for a client started in another pane. `more` are the user's own names.
 pub fn client_settings(more: &[String]) -> Vec<(String, String)> {
-    let passed = |name: &str| PASSED_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || PASSED_NAMES.contains(&name.to_ascii_uppercase().as_str());
-    let all = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-    all.filter(|(name, _)| (passed(name) || more.contains(name)) && !SESSION_OWN.contains(&name.as_str())).collect()
+    let passed = |name: &str| {
+        PASSED_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+            || PASSED_NAMES.contains(&name.to_ascii_uppercase().as_str())
+    };
+    let all = std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    all.filter(|(name, _)| (passed(name) || more.contains(name)) && !SESSION_OWN.contains(&name.as_str()))
+        .collect()
 }
 
 /// What a new client must not inherit from the multiplexer's server.

@@ -17,8 +17,16 @@ pub fn log(source: &str, cause: &str) {
     if path.metadata().is_ok_and(|log| log.len() > MOST) {
         let _ = std::fs::rename(&path, path.with_extension("log.old"));
     }
-    let line = format!("{} {source}: {}\n", Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true), text::one_line(cause, 500));
-    let _ = file::options().append(true).create(true).open(path).and_then(|mut log| log.write_all(line.as_bytes()));
+    let line = format!(
+        "{} {source}: {}\n",
+        Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true),
+        text::one_line(cause, 500)
+    );
+    let _ = file::options()
+        .append(true)
+        .create(true)
+        .open(path)
+        .and_then(|mut log| log.write_all(line.as_bytes()));
 }
 
 /// Logs the failure of a step that the caller can do without.
@@ -28,6 +36,8 @@ pub fn tolerate<T>(source: &str, result: anyhow::Result<T>) -> Option<T> {
 
 pub fn since(paths: &Paths, time: DateTime<Utc>) -> anyhow::Result<Vec<String>> {
     let log = file::read_text(&paths.faults(), MIB)?.unwrap_or_default();
-    let is_recent = |line: &&str| line.split(' ').next().and_then(|at| at.parse::<DateTime<Utc>>().ok()).is_some_and(|at| at >= time);
+    let is_recent = |line: &&str| {
+        line.split(' ').next().and_then(|at| at.parse::<DateTime<Utc>>().ok()).is_some_and(|at| at >= time)
+    };
     Ok(log.lines().filter(is_recent).map(str::to_owned).collect())
 }

@@ -55,7 +55,11 @@ pub fn read_all(source: impl Read, expected: u64, most: u64) -> Result<Vec<u8>> 
 }
 
 pub fn private_dir(path: &Path) -> Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path).with_context(|| format!("cannot create {}", path.display()))
+    DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(path)
+        .with_context(|| format!("cannot create {}", path.display()))
 }
 
 pub fn ordinary_dir(path: &Path) -> Result<()> {
@@ -68,6 +72,11 @@ pub fn replace(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     write_beside(path, bytes, mode, true)
 }
 
+pub fn replace_executable(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes, 0o700)?;
+    Ok(fs::set_permissions(path, Permissions::from_mode(0o700))?)
+}
+
 /// As [`replace`], without waiting for the disk: for a file that means nothing after a reboot.
 pub fn replace_transient(path: &Path, bytes: &[u8]) -> Result<()> {
     private_dir(path.parent().unwrap_or(path))?;
@@ -78,7 +87,10 @@ fn write_beside(path: &Path, bytes: &[u8], mode: u32, durable: bool) -> Result<(
     let write = || -> Result<()> {
         let target = resolve(path)?;
         let mode = fs::metadata(&target).map_or(Permissions::from_mode(mode), |old| old.permissions());
-        let mut new = tempfile::Builder::new().prefix(".handoff-").suffix(".tmp").tempfile_in(target.parent().unwrap_or(&target))?;
+        let mut new = tempfile::Builder::new()
+            .prefix(".handoff-")
+            .suffix(".tmp")
+            .tempfile_in(target.parent().unwrap_or(&target))?;
         new.write_all(bytes)?;
         new.as_file().set_permissions(mode)?;
         if durable {
@@ -94,7 +106,9 @@ fn write_beside(path: &Path, bytes: &[u8], mode: u32, durable: bool) -> Result<(
 pub fn remove(path: &Path) -> Result<()> {
     let is_folder = path.symlink_metadata().is_ok_and(|found| found.is_dir());
     match if is_folder { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
-        Err(error) if !is_missing(&error) => Err(error).with_context(|| format!("cannot remove {}", path.display())),
+        Err(error) if !is_missing(&error) => {
+            Err(error).with_context(|| format!("cannot remove {}", path.display()))
+        }
         _ => Ok(()),
     }
 }
@@ -113,7 +127,9 @@ pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
 /// The entries of a folder that end in `.extension`, apart from hidden ones.
 pub fn list_of(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
     let mut paths = list(folder)?;
-    paths.retain(|path| path.extension().is_some_and(|found| found == extension) && !stem(path).starts_with('.'));
+    paths.retain(|path| {
+        path.extension().is_some_and(|found| found == extension) && !stem(path).starts_with('.')
+    });
     Ok(paths)
 }
 

@@ -14,7 +14,15 @@ pub struct Repository {
 fn git(folder: &Path, arguments: &[&str]) -> Option<String> {
     let mut command = Command::new(super::run::find("git")?);
     // A repository's own config could otherwise run a monitor or a signature checker.
-    command.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "core.quotePath=false"]);
+    command.args([
+        "--no-optional-locks",
+        "-c",
+        "core.fsmonitor=false",
+        "-c",
+        "log.showSignature=false",
+        "-c",
+        "core.quotePath=false",
+    ]);
     let ran = run(command.args(arguments).current_dir(folder), "", LIMIT).ok()?;
     ran.succeeded.then(|| ran.stdout.trim_end_matches('\n').to_owned())
 }
@@ -61,7 +69,8 @@ impl Repository {
 
     /// Whether `file`, relative to the root, was in commit `hash`.
     pub fn had_file(&self, hash: &str, file: &str) -> bool {
-        hash.bytes().all(|digit| digit.is_ascii_hexdigit()) && self.ask(&["cat-file", "-e", &format!("{hash}:{file}")]).is_some()
+        hash.bytes().all(|digit| digit.is_ascii_hexdigit())
+            && self.ask(&["cat-file", "-e", &format!("{hash}:{file}")]).is_some()
     }
 
     pub fn ignores(&self, path: &Path) -> bool {
@@ -75,6 +84,7 @@ impl Repository {
 
     /// The worktree that holds `folder`, if it is one of this repository.
     pub fn sibling(&self, folder: &Path) -> Option<Self> {
-        Self::containing(folder).filter(|other| other.root != self.root && other.common_dir() == self.common_dir())
+        Self::containing(folder)
+            .filter(|other| other.root != self.root && other.common_dir() == self.common_dir())
     }
 }

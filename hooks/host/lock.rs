@@ -18,7 +18,9 @@ pub fn acquire(file: &File, wait: Duration) -> io::Result<bool> {
         // By its full path: std has methods of nearly the same names and other error types.
         match fs2::FileExt::try_lock_exclusive(file) {
             Ok(()) => return Ok(true),
-            Err(error) if error.raw_os_error() != fs2::lock_contended_error().raw_os_error() => return Err(error),
+            Err(error) if error.raw_os_error() != fs2::lock_contended_error().raw_os_error() => {
+                return Err(error);
+            }
             Err(_) if Instant::now() >= deadline => return Ok(false),
             Err(_) => std::thread::sleep(pause),
         }
@@ -29,8 +31,13 @@ pub fn acquire(file: &File, wait: Duration) -> io::Result<bool> {
 /// Locks a folder, or a lock file that is made if need be. Either stands for files that are
 /// replaced by renaming, which would shed a lock of their own.
 pub fn hold(path: &Path) -> Result<File> {
-    let opened = if path.is_dir() { File::open(path) } else { file::options().append(true).create(true).open(path) };
+    let opened =
+        if path.is_dir() { File::open(path) } else { file::options().append(true).create(true).open(path) };
     let file = opened.with_context(|| format!("cannot lock {}", path.display()))?;
-    ensure!(acquire(&file, COMMAND_WAIT)?, "another process holds the lock on {}; nothing was changed; try again", path.display());
+    ensure!(
+        acquire(&file, COMMAND_WAIT)?,
+        "another process holds the lock on {}; nothing was changed; try again",
+        path.display()
+    );
     Ok(file)
 }

@@ -69,6 +69,12 @@ impl Paths {
 
 /// Another of our executables, in the folder of the running one.
 pub fn executable(name: &str) -> Result<PathBuf> {
+    Ok(executables_folder()?.join(name))
+}
+
+pub fn executables_folder() -> Result<PathBuf> {
     let running = std::env::current_exe().context("cannot find the running executable")?;
-    Ok(running.canonicalize().unwrap_or(running).with_file_name(name))
+    let mut folder = running.canonicalize().unwrap_or(running);
+    folder.pop();
+    Ok(folder)
 }

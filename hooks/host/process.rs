@@ -15,12 +15,22 @@ struct Stat {
 fn from_proc(pid: u32) -> Option<Stat> {
     let line = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
     // The program's name comes before the fields, in parentheses, and may hold anything.
-    let fields: Vec<&str> = str::from_utf8(&line[memchr::memrchr(b')', &line)? + 1..]).ok()?.split_whitespace().collect();
-    Some(Stat { zombie: *fields.first()? == "Z", parent: fields.get(1)?.parse().ok()?, started: fields.get(19)?.parse().ok() })
+    let fields: Vec<&str> =
+        str::from_utf8(&line[memchr::memrchr(b')', &line)? + 1..]).ok()?.split_whitespace().collect();
+    Some(Stat {
+        zombie: *fields.first()? == "Z",
+        parent: fields.get(1)?.parse().ok()?,
+        started: fields.get(19)?.parse().ok(),
+    })
 }
 
 fn from_ps(pid: u32) -> Option<Stat> {
-    let ran = run(Command::new("ps").args(["-o", "ppid=", "-o", "stat=", "-p", &pid.to_string()]), "", Duration::from_secs(2)).ok()?;
+    let ran = run(
+        Command::new("ps").args(["-o", "ppid=", "-o", "stat=", "-p", &pid.to_string()]),
+        "",
+        Duration::from_secs(2),
+    )
+    .ok()?;
     let (parent, state) = ran.stdout.trim().split_once(' ')?;
     Some(Stat { parent: parent.parse().ok()?, zombie: state.trim_start().starts_with('Z'), started: None })
 }
@@ -40,7 +50,8 @@ pub fn pid(raw: u32) -> Option<Pid> {
 
 pub fn is_alive(process: Process) -> bool {
     let exists = pid(process.pid).is_some_and(|pid| test_kill_process(pid) != Err(rustix::io::Errno::SRCH));
-    let is_the_same = |stat: Stat| !stat.zombie && process.started.is_none_or(|started| stat.started == Some(started));
+    let is_the_same =
+        |stat: Stat| !stat.zombie && process.started.is_none_or(|started| stat.started == Some(started));
     exists && stat(process.pid).is_none_or(is_the_same)
 }
 
@@ -62,7 +73,10 @@ pub fn has_children(parent: u32) -> bool {
 /// The process itself, then its parent, and so on. Empty if it is gone.
 pub fn lineage(pid: u32) -> Vec<u32> {
     let with_parent = |pid| Some((pid, stat(pid)?.parent));
-    std::iter::successors(with_parent(pid), |&(_, parent)| with_parent(parent)).map(|(pid, _)| pid).take(64).collect()
+    std::iter::successors(with_parent(pid), |&(_, parent)| with_parent(parent))
+        .map(|(pid, _)| pid)
+        .take(64)
+        .collect()
 }
 
 #[cfg(test)]
@@ -79,6 +93,9 @@ mod tests {
     #[test]
     #[ignore = "needs ps"]
     fn ps_gives_the_parent_where_there_is_no_proc() {
-        assert_eq!(from_ps(std::process::id()).map(|stat| stat.parent), Some(std::os::unix::process::parent_id()));
+        assert_eq!(
+            from_ps(std::process::id()).map(|stat| stat.parent),
+            Some(std::os::unix::process::parent_id())
+        );
     }
 }

@@ -30,7 +30,11 @@ pub fn registered(paths: &Paths, pid: u32) -> Option<Registered> {
 
 pub fn live_clients(paths: &Paths) -> Vec<Registered> {
     let files = file::list_of(&paths.config.join("sessions"), "json").unwrap_or_default();
-    files.iter().filter_map(|path| read::<Registered>(path)).filter(|client| process::exists(client.pid)).collect()
+    files
+        .iter()
+        .filter_map(|path| read::<Registered>(path))
+        .filter(|client| process::exists(client.pid))
+        .collect()
 }
 
 /// The session that a client was last seen in. `/clear` gives no other link to the one before.
@@ -46,20 +50,35 @@ fn sitting_file(paths: &Paths, pid: Option<u32>, project: &Path) -> PathBuf {
 }
 
 pub fn record_sitting(paths: &Paths, sitting: &Sitting, project: &Path) -> Result<()> {
-    file::replace_transient(&sitting_file(paths, sitting.process.map(|process| process.pid), project), &serde_json::to_vec(sitting)?)
+    file::replace_transient(
+        &sitting_file(paths, sitting.process.map(|process| process.pid), project),
+        &serde_json::to_vec(sitting)?,
+    )
 }
 
 pub fn sitting(paths: &Paths, pid: Option<u32>, project: &Path) -> Option<Sitting> {
-    read::<Sitting>(&sitting_file(paths, pid, project)).filter(|sitting| sitting.process.is_none_or(|process| process::identify(process.pid) == process))
+    read::<Sitting>(&sitting_file(paths, pid, project))
+        .filter(|sitting| sitting.process.is_none_or(|process| process::identify(process.pid) == process))
 }
 
 pub fn live_sittings(paths: &Paths) -> Vec<(SessionId, Process)> {
-    let sittings = file::list(&paths.clients()).unwrap_or_default().into_iter().filter_map(|path| read::<Sitting>(&path));
-    sittings.filter_map(|sitting| Some((sitting.session, sitting.process.filter(|&process| process::is_alive(process))?))).collect()
+    let sittings = file::list(&paths.clients())
+        .unwrap_or_default()
+        .into_iter()
+        .filter_map(|path| read::<Sitting>(&path));
+    sittings
+        .filter_map(|sitting| {
+            Some((sitting.session, sitting.process.filter(|&process| process::is_alive(process))?))
+        })
+        .collect()
 }
 
 /// Forgets the clients that have exited.
 pub fn forget_exited(paths: &Paths) -> Result<()> {
-    let exited = |path: &PathBuf| read::<Sitting>(path).and_then(|sitting| sitting.process).is_some_and(|process| !process::is_alive(process));
+    let exited = |path: &PathBuf| {
+        read::<Sitting>(path)
+            .and_then(|sitting| sitting.process)
+            .is_some_and(|process| !process::is_alive(process))
+    };
     file::list(&paths.clients())?.iter().filter(|path| exited(path)).try_for_each(|path| file::remove(path))
 }

@@ -22,14 +22,24 @@ pub struct Ran {
 impl Ran {
     /// The output of a run that succeeded, else what it said.
     pub fn output(self, program: &str) -> Result<String> {
-        ensure!(self.succeeded, "{program} failed: {}", text::one_line(&format!("{} {}", self.stderr, self.stdout), 300));
+        ensure!(
+            self.succeeded,
+            "{program} failed: {}",
+            text::one_line(&format!("{} {}", self.stderr, self.stdout), 300)
+        );
         Ok(self.stdout)
     }
 }
 
 pub fn run(command: &mut Command, input: &str, limit: Duration) -> Result<Ran> {
-    let program = Path::new(command.get_program()).file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().with_context(|| format!("cannot run {program}"))?;
+    let program =
+        Path::new(command.get_program()).file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .with_context(|| format!("cannot run {program}"))?;
     if let Some(mut stdin) = child.stdin.take().filter(|_| !input.is_empty()) {
         let input = input.to_owned();
         std::thread::spawn(move || stdin.write_all(input.as_bytes()));
@@ -73,11 +83,22 @@ pub fn poll<T>(limit: Duration, pause: Duration, mut ready: impl FnMut() -> Opti
 /// The executable that `program` names. Relative folders on PATH are skipped, so that a project
 /// cannot supply it.
 pub fn find(program: &str) -> Option<PathBuf> {
-    let is_executable = |path: &PathBuf| path.is_absolute() && path.metadata().is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0);
-    std::env::split_paths(&env::var("PATH").unwrap_or_else(|| "/usr/bin:/bin".into())).map(|folder| folder.join(program)).find(is_executable)
+    let is_executable = |path: &PathBuf| {
+        path.is_absolute()
+            && path.metadata().is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
+    };
+    std::env::split_paths(&env::var("PATH").unwrap_or_else(|| "/usr/bin:/bin".into()))
+        .map(|folder| folder.join(program))
+        .find(is_executable)
 }
 
 /// Starts a program that keeps none of our pipes open and that we do not wait for.
 pub fn spawn_silent(command: &mut Command) -> Result<std::process::Child> {
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).current_dir("/").spawn().context("cannot start a background process")
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .current_dir("/")
+        .spawn()
+        .context("cannot start a background process")
 }

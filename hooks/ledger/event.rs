@@ -40,7 +40,12 @@ impl Event {
     /// Whether it says what happened, as against what was decided. A decision made without the
     /// lock might be made twice, so only facts wait for it.
     pub fn is_fact(&self) -> bool {
-        !matches!(self, Self::Advice(AdviceEvent::Raised { .. } | AdviceEvent::Delivered { .. }) | Self::Handoff(_) | Self::Warned(_))
+        !matches!(
+            self,
+            Self::Advice(AdviceEvent::Raised { .. } | AdviceEvent::Delivered { .. })
+                | Self::Handoff(_)
+                | Self::Warned(_)
+        )
     }
 
     /// Whether it is worth waiting for the disk, to survive a power cut.

@@ -38,7 +38,13 @@ pub fn daily(paths: &Paths) -> Result<()> {
 
 fn prune(ledger: &Ledger) -> Result<()> {
     let Some(_lock) = ledger.lock(Duration::ZERO)? else { return Ok(()) };
-    let is_spent = |state: super::State| state.inbox.open().next().is_none() && !state.client.process.is_some_and(|client| client.started.is_some() && process::is_alive(client));
+    let is_spent = |state: super::State| {
+        state.inbox.open().next().is_none()
+            && !state
+                .client
+                .process
+                .is_some_and(|client| client.started.is_some() && process::is_alive(client))
+    };
     if is_older(&ledger.path, KEPT_FOR) && ledger.read().is_ok_and(is_spent) {
         file::remove(&ledger.waiting_folder())?;
         file::remove(&ledger.path)?;

@@ -91,11 +91,23 @@ impl State {
     /// Every level that the session has reached.
     pub fn due(&self, policy: &Policy, gauge: &Gauge) -> Vec<Level> {
         let counts_suggest = !self.seat().initial;
-        let reached = policy.counters.iter().filter(|(name, counter)| counts_suggest && counter.threshold.is_some_and(|at| self.count(name) >= at));
+        let reached = policy.counters.iter().filter(|(name, counter)| {
+            counts_suggest && counter.threshold.is_some_and(|at| self.count(name) >= at)
+        });
         let mut due: Vec<Level> = reached.map(|(name, _)| Level::Count(name.clone())).collect();
-        let has_grown = self.heritage.note.is_none() || self.heritage.baseline.zip(gauge.tokens).is_some_and(|(start, now)| now >= start.saturating_add(SUCCESSOR_GROWTH));
+        let has_grown = self.heritage.note.is_none()
+            || self
+                .heritage
+                .baseline
+                .zip(gauge.tokens)
+                .is_some_and(|(start, now)| now >= start.saturating_add(SUCCESSOR_GROWTH));
         let levels = [(policy.context, Level::Context), (policy.urgent, Level::Urgent)];
-        due.extend(levels.into_iter().filter(|(percent, _)| has_grown && gauge.reached(*percent)).map(|(_, level)| level));
+        due.extend(
+            levels
+                .into_iter()
+                .filter(|(percent, _)| has_grown && gauge.reached(*percent))
+                .map(|(_, level)| level),
+        );
         due
     }
 }

@@ -33,7 +33,10 @@ pub struct Ledger {
 pub enum Stored<T> {
     Done(T),
     /// The lock was not had. The facts wait beside the ledger, and the decisions were dropped.
-    Waiting { answer: T, dropped: bool },
+    Waiting {
+        answer: T,
+        dropped: bool,
+    },
 }
 
 struct Loaded {
@@ -52,7 +55,10 @@ impl Ledger {
     pub fn all(paths: &Paths) -> Result<Vec<Self>> {
         let mut files = file::list_of(&paths.sessions(), "jsonl")?;
         files.sort_by_cached_key(|path| file::age(path));
-        Ok(files.into_iter().filter_map(|path| Some(Self { session: file::stem(&path).parse().ok()?, path })).collect())
+        Ok(files
+            .into_iter()
+            .filter_map(|path| Some(Self { session: file::stem(&path).parse().ok()?, path }))
+            .collect())
     }
 
     pub fn waiting_folder(&self) -> PathBuf {
@@ -71,6 +77,14 @@ impl Ledger {
             visit(line, &state);
         })?;
         Ok(())
+    }
+
+    pub fn unreadable_lines(&self) -> Result<usize> {
+        let bytes = file::read(&self.path, MOST_BYTES)?.unwrap_or_default();
+        Ok(bytes
+            .split(|&byte| byte == b'\n')
+            .filter(|line| !line.is_empty() && Line::parse(line).is_none())
+            .count())
     }
 
     /// Reads, decides and appends as one step. `decide` may run twice, so it must only read.
@@ -94,7 +108,9 @@ impl Ledger {
         }
         let mut lines = Vec::new();
         for (batch, unmerged) in waiting.iter().filter(|(_, unmerged)| !unmerged.is_empty()) {
-            lines.extend(unmerged.iter().cloned().chain([Line::new(journal.now(), Event::Merged(file::stem(batch)))]));
+            lines.extend(
+                unmerged.iter().cloned().chain([Line::new(journal.now(), Event::Merged(file::stem(batch)))]),
+            );
         }
         lines.extend_from_slice(journal.added());
         append(&locked, &lines).with_context(|| format!("cannot append to {}", self.path.display()))?;
@@ -134,7 +150,9 @@ impl Ledger {
         let open = || file::options().read(true).append(true).create(true).open(&self.path);
         loop {
             let opened = match open() {
-                Err(error) if file::is_missing(&error) => file::private_dir(self.path.parent().unwrap_or(&self.path)).map(|()| open())?,
+                Err(error) if file::is_missing(&error) => {
+                    file::private_dir(self.path.parent().unwrap_or(&self.path)).map(|()| open())?
+                }
                 other => other,
             };
             let file = opened.with_context(|| format!("cannot write {}", self.path.display()))?;
@@ -162,7 +180,10 @@ impl Ledger {
             if !state.merged.contains(&file::stem(&batch)) {
                 each_line(&batch, |line| lines.push(line))?;
             }
-            lines.iter().inspect(|line| visit(line)).for_each(|line| state.apply(line.clone()));
+            for line in &lines {
+                visit(line);
+                state.apply(line.clone());
+            }
             waiting.push((batch, lines));
         }
         Ok(Loaded { state, length, waiting })
@@ -174,7 +195,8 @@ impl Ledger {
             return Ok(());
         }
         let name = format!("{}-{}.jsonl", Utc::now().timestamp_micros(), std::process::id());
-        let write = || file::replace_transient(&self.waiting_folder().join(&name), &encode(lines.iter().copied())?);
+        let write =
+            || file::replace_transient(&self.waiting_folder().join(&name), &encode(lines.iter().copied())?);
         // The folder goes whenever a merge empties it, which can be just now.
         write().or_else(|_| write())
     }
@@ -183,7 +205,12 @@ impl Ledger {
 /// Gives the number of bytes read.
 fn each_line(path: &Path, mut visit: impl FnMut(Line)) -> Result<u64> {
     let Some((file, length)) = file::open(path)? else { return Ok(0) };
-    ensure!(length <= MOST_BYTES, "{} is over the limit of {} MiB; move it away to start the counts afresh", path.display(), MOST_BYTES / MIB);
+    ensure!(
+        length <= MOST_BYTES,
+        "{} is over the limit of {} MiB; move it away to start the counts afresh",
+        path.display(),
+        MOST_BYTES / MIB
+    );
     let mut reader = BufReader::with_capacity(length.min(32 << 10) as usize, file.take(length));
     let mut bytes = Vec::new();
     while reader.read_until(b'\n', &mut bytes)? > 0 {

@@ -56,7 +56,10 @@ impl ProcessInfo {
     fn foreground(&self) -> Foreground {
         match self.foreground_processes.iter().find(|process| Some(process.pid) != self.shell_pid) {
             Some(process) => Foreground::Program(process.name.clone()),
-            None => self.foreground_processes.first().map_or(Foreground::Unknown, |shell| Foreground::named(&shell.name)),
+            None => self
+                .foreground_processes
+                .first()
+                .map_or(Foreground::Unknown, |shell| Foreground::named(&shell.name)),
         }
     }
 }
@@ -75,7 +78,8 @@ impl Herdr {
     }
 
     fn pane(&self, info: &PaneInfo) -> Pane {
-        let place = Place { server: Server::Herdr { socket: self.socket.clone() }, pane: info.pane_id.clone() };
+        let place =
+            Place { server: Server::Herdr { socket: self.socket.clone() }, pane: info.pane_id.clone() };
         Pane { place, tab: info.tab_id.clone(), terminal: info.terminal_id.clone() }
     }
 }
@@ -86,7 +90,9 @@ fn error_of(ran: &Ran) -> Value {
 
 fn succeeded(ran: Ran) -> Result<String> {
     let error = error_of(&ran);
-    if let (false, Some(code), Some(message)) = (ran.succeeded, error["code"].as_str(), error["message"].as_str()) {
+    if let (false, Some(code), Some(message)) =
+        (ran.succeeded, error["code"].as_str(), error["message"].as_str())
+    {
         bail!("herdr failed with {code}: {}", one_line(message, 300));
     }
     ran.output("herdr")
@@ -94,20 +100,31 @@ fn succeeded(ran: Ran) -> Result<String> {
 
 fn result<T: DeserializeOwned>(ran: Ran, key: &str) -> Result<T> {
     let answer = succeeded(ran)?;
-    let parsed = serde_json::from_str::<Value>(&answer).ok().and_then(|answer| T::deserialize(&answer["result"][key]).ok());
-    parsed.with_context(|| format!("herdr answered {:?}, which is not the JSON expected", one_line(&answer, 100)))
+    let parsed = serde_json::from_str::<Value>(&answer)
+        .ok()
+        .and_then(|answer| T::deserialize(&answer["result"][key]).ok());
+    parsed.with_context(|| {
+        format!("herdr answered {:?}, which is not the JSON expected", one_line(&answer, 100))
+    })
 }
 
 /// An id that starts with `-` would be read as a flag.
 fn id(pane: &str) -> Result<&str> {
-    ensure!(pane.starts_with(|c: char| c.is_ascii_alphanumeric()), "{pane:?} is not a herdr pane id, which looks like w1:p3");
+    ensure!(
+        pane.starts_with(|c: char| c.is_ascii_alphanumeric()),
+        "{pane:?} is not a herdr pane id, which looks like w1:p3"
+    );
     Ok(pane)
 }
 
 /// The nearest name that fits `[a-z][a-z0-9_-]{0,31}`, keeping the end, which tells successors apart.
 fn agent_name(name: &str) -> String {
-    let fitted: String = name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '_' { c.to_ascii_lowercase() } else { '-' }).collect();
-    let fitted = if fitted.starts_with(|c: char| c.is_ascii_lowercase()) { fitted } else { format!("s{fitted}") };
+    let fitted: String = name
+        .chars()
+        .map(|c| if c.is_ascii_alphanumeric() || c == '_' { c.to_ascii_lowercase() } else { '-' })
+        .collect();
+    let fitted =
+        if fitted.starts_with(|c: char| c.is_ascii_lowercase()) { fitted } else { format!("s{fitted}") };
     if fitted.len() <= 32 { fitted } else { format!("{}{}", &fitted[..27], &fitted[fitted.len() - 5..]) }
 }
 
@@ -118,14 +135,19 @@ impl Multiplexer for Herdr {
             return Ok(None);
         }
         let info: PaneInfo = result(ran, "pane")?;
-        let processes = self.ask::<ProcessInfo>(&["pane", "process-info", "--pane", &info.pane_id], "process_info").ok();
+        let processes =
+            self.ask::<ProcessInfo>(&["pane", "process-info", "--pane", &info.pane_id], "process_info").ok();
         Ok(Some(Live {
             pane: self.pane(&info),
             workspace: info.workspace_id,
             focused: info.focused,
             root: processes.as_ref().and_then(|processes| processes.shell_pid),
             program: processes.map_or(Foreground::Unknown, |processes| processes.foreground()),
-            agent: info.agent.map(|kind| Agent { kind, status: info.agent_status, session: info.agent_session.map(|session| session.value) }),
+            agent: info.agent.map(|kind| Agent {
+                kind,
+                status: info.agent_status,
+                session: info.agent_session.map(|session| session.value),
+            }),
             server_started: None,
         }))
     }
@@ -139,13 +161,31 @@ impl Multiplexer for Herdr {
         let label = one_line(tab.label, 100);
         let label = if label.starts_with("--") { format!(" {label}") } else { label };
         let folder = tab.folder.to_string_lossy();
-        let (handoff, launch_dir) = (format!("HANDOFF_BIN={}", tab.handoff.display()), format!("{LAUNCH_DIR}={}", tab.launch_dir.display()));
+        let (handoff, launch_dir) = (
+            format!("HANDOFF_BIN={}", tab.handoff.display()),
+            format!("{LAUNCH_DIR}={}", tab.launch_dir.display()),
+        );
         let focus = if tab.focus { "--focus" } else { "--no-focus" };
-        let create = ["tab", "create", "--workspace", &tab.beside.workspace, "--cwd", &folder, "--label", &label, "--env", &handoff, "--env", &launch_dir, focus];
+        let create = [
+            "tab",
+            "create",
+            "--workspace",
+            &tab.beside.workspace,
+            "--cwd",
+            &folder,
+            "--label",
+            &label,
+            "--env",
+            &handoff,
+            "--env",
+            &launch_dir,
+            focus,
+        ];
         let pane = self.pane(&self.ask(&create, "root_pane")?);
         // The space keeps the line out of history, and is what an rc file's question would eat.
         let line = format!(" \"$HANDOFF_BIN\" launch {}", tab.token);
-        succeeded(self.call(&["pane", "run", &pane.place.pane, &line])?).with_context(|| format!("{pane} was opened but nothing was started in it"))?;
+        succeeded(self.call(&["pane", "run", &pane.place.pane, &line])?)
+            .with_context(|| format!("{pane} was opened but nothing was started in it"))?;
         Ok(pane)
     }
 
@@ -179,6 +219,9 @@ mod tests {
     #[test]
     fn any_name_is_made_to_fit() {
         assert_eq!(super::agent_name("7 Été"), "s7--t-");
-        assert_eq!(super::agent_name("operator-A-very-long-milestone-name-1530"), "operator-a-very-long-milest-1530");
+        assert_eq!(
+            super::agent_name("operator-A-very-long-milestone-name-1530"),
+            "operator-a-very-long-milest-1530"
+        );
     }
 }

@@ -44,7 +44,11 @@ pub enum Foreground {
 
 impl Foreground {
     fn named(name: &str) -> Self {
-        if SHELLS.contains(&name.trim_start_matches('-')) { Self::Nothing } else { Self::Program(name.to_owned()) }
+        if SHELLS.contains(&name.trim_start_matches('-')) {
+            Self::Nothing
+        } else {
+            Self::Program(name.to_owned())
+        }
     }
 }
 
@@ -91,7 +95,9 @@ pub fn connect(server: &Server) -> Box<dyn Multiplexer> {
 
 /// The pane as it is now, wherever it was moved. `None` if it is gone or its id was reissued.
 pub fn find(pane: &Pane) -> Result<Option<Live>> {
-    Ok(connect(&pane.place.server).inspect(&pane.place.pane)?.filter(|live| live.pane.terminal == pane.terminal))
+    Ok(connect(&pane.place.server)
+        .inspect(&pane.place.pane)?
+        .filter(|live| live.pane.terminal == pane.terminal))
 }
 
 /// Who is said to be in a pane.
@@ -117,12 +123,19 @@ pub fn own_pane(paths: &Paths, places: &[Place], tenant: Tenant) -> Result<Live>
     if let Some(error) = failure.filter(|_| !held.iter().any(proven)) {
         return Err(error);
     }
-    ensure!(held.len() < 2 || held.iter().any(proven), "both tmux and herdr claim this session, and neither can be confirmed");
-    let (live, depth) = held.into_iter().min_by_key(|(_, depth)| depth.unwrap_or(usize::MAX)).context("this session is not in tmux or herdr")?;
+    ensure!(
+        held.len() < 2 || held.iter().any(proven),
+        "both tmux and herdr claim this session, and neither can be confirmed"
+    );
+    let (live, depth) = held
+        .into_iter()
+        .min_by_key(|(_, depth)| depth.unwrap_or(usize::MAX))
+        .context("this session is not in tmux or herdr")?;
     let clients = registry::live_sittings(paths);
     let between = lineage.iter().flatten().take(depth.map_or(0, |depth| depth + 1)).skip(1);
     for &pid in between {
-        let is_client = clients.iter().any(|(_, client)| client.pid == pid) || registry::registered(paths, pid).is_some();
+        let is_client =
+            clients.iter().any(|(_, client)| client.pid == pid) || registry::registered(paths, pid).is_some();
         ensure!(!is_client, "this client runs inside another one, which owns {}", live.pane);
     }
     Ok(live)
@@ -132,11 +145,21 @@ pub fn own_pane(paths: &Paths, places: &[Place], tenant: Tenant) -> Result<Live>
 fn confirm(place: &Place, tenant: Tenant, lineage: Option<&[u32]>) -> Result<(Live, Option<usize>)> {
     let kind = place.server.kind();
     ensure!(!place.pane.is_empty(), "{kind} gave this session no pane id");
-    let Some(live) = connect(&place.server).inspect(&place.pane)? else { bail!("{kind} has no pane {:?}; the id is stale", place.pane) };
-    let someone_elses = || format!("{} does not hold this session; the id is stale or was reissued", live.pane);
-    let named = live.agent.as_ref().and_then(|agent| agent.session.as_deref()).zip(tenant.session).map(|(named, ours)| named == ours.as_str());
+    let Some(live) = connect(&place.server).inspect(&place.pane)? else {
+        bail!("{kind} has no pane {:?}; the id is stale", place.pane)
+    };
+    let someone_elses =
+        || format!("{} does not hold this session; the id is stale or was reissued", live.pane);
+    let named = live
+        .agent
+        .as_ref()
+        .and_then(|agent| agent.session.as_deref())
+        .zip(tenant.session)
+        .map(|(named, ours)| named == ours.as_str());
     let depth = match (live.root.filter(|&root| process::exists(root)), lineage) {
-        (Some(root), Some(lineage)) => Some(lineage.iter().position(|&pid| pid == root).with_context(someone_elses)?),
+        (Some(root), Some(lineage)) => {
+            Some(lineage.iter().position(|&pid| pid == root).with_context(someone_elses)?)
+        }
         _ if named == Some(false) => bail!(someone_elses()),
         _ => None,
     };

@@ -20,14 +20,18 @@ pub struct Tmux {
 impl Tmux {
     fn call(&self, arguments: &[&str]) -> Result<String> {
         // An argument that ends in `;` would end the command.
-        let guarded = arguments.iter().map(|argument| argument.strip_suffix(';').map_or_else(|| (*argument).to_owned(), |rest| format!("{rest}\\;")));
+        let guarded = arguments.iter().map(|argument| {
+            argument.strip_suffix(';').map_or_else(|| (*argument).to_owned(), |rest| format!("{rest}\\;"))
+        });
         let mut tmux = Command::new(find("tmux").context("tmux is not on PATH")?);
         run(tmux.args(["-u", "-S", &self.socket]).args(guarded), "", LIMIT)?.output("tmux")
     }
 
     /// `kill-pane -t ''` kills a pane of tmux's own choosing, so an id is checked before any use.
     fn on_pane(&self, command: &str, pane: &str, arguments: &[&str]) -> Result<String> {
-        let is_id = pane.strip_prefix('%').is_some_and(|number| !number.is_empty() && number.bytes().all(|b| b.is_ascii_digit()));
+        let is_id = pane
+            .strip_prefix('%')
+            .is_some_and(|number| !number.is_empty() && number.bytes().all(|b| b.is_ascii_digit()));
         ensure!(is_id, "{pane:?} is not a tmux pane id, which looks like %3");
         self.call(&[&[command, "-t", pane], arguments].concat())
     }
@@ -37,11 +41,19 @@ impl Tmux {
     }
 
     fn parse(&self, line: &str) -> Result<Live> {
-        let [pane, window, session, server, started, root, dead, active, ref program @ ..] = line.splitn(9, ' ').collect::<Vec<_>>()[..] else {
+        let [pane, window, session, server, started, root, dead, active, ref program @ ..] =
+            line.splitn(9, ' ').collect::<Vec<_>>()[..]
+        else {
             bail!("tmux answered {:?}, which is not a pane", one_line(line, 100));
         };
-        ensure!(self.pid.is_none_or(|pid| pid.to_string() == server), "the tmux server was restarted, so the pane ids that this session knows may have been reissued");
-        let place = Place { server: Server::Tmux { socket: self.socket.clone(), pid: server.parse().ok() }, pane: pane.into() };
+        ensure!(
+            self.pid.is_none_or(|pid| pid.to_string() == server),
+            "the tmux server was restarted, so the pane ids that this session knows may have been reissued"
+        );
+        let place = Place {
+            server: Server::Tmux { socket: self.socket.clone(), pid: server.parse().ok() },
+            pane: pane.into(),
+        };
         let alive = dead != "1";
         Ok(Live {
             // With the root's pid, a pane that was respawned counts as another.
@@ -72,7 +84,14 @@ fn literal(text: &str) -> String {
 /// The client draws its input box as `❯` and a no-break space. What the user types there has no
 /// styling, while a placeholder or a suggested prompt has.
 fn input_box_has_text(styled_screen: &str) -> bool {
-    let Some((before, line)) = styled_screen.lines().rev().find_map(|line| line.split_once("❯")).filter(|(_, line)| line.contains('\u{A0}')) else { return false };
+    let Some((before, line)) = styled_screen
+        .lines()
+        .rev()
+        .find_map(|line| line.split_once("❯"))
+        .filter(|(_, line)| line.contains('\u{A0}'))
+    else {
+        return false;
+    };
     let (mut dim, mut inverse, mut coloured) = (false, false, false);
     let mut offset = 0;
     for piece in format!("\x1b[m{before}{line}").split("\x1b[").skip(1) {
@@ -93,7 +112,8 @@ fn input_box_has_text(styled_screen: &str) -> bool {
             }
         }
         offset += piece.len() + 2;
-        if offset > before.len() + 3 && !(dim || inverse || coloured) && text.contains(char::is_alphanumeric) {
+        if offset > before.len() + 3 && !(dim || inverse || coloured) && text.contains(char::is_alphanumeric)
+        {
             return true;
         }
     }
@@ -103,7 +123,11 @@ fn input_box_has_text(styled_screen: &str) -> bool {
 impl Multiplexer for Tmux {
     fn inspect(&self, pane: &str) -> Result<Option<Live>> {
         // A window can be in several sessions; the view that has the focus is the one that matters.
-        Ok(self.list()?.into_iter().filter(|live| live.pane.place.pane == pane).min_by_key(|live| !live.focused))
+        Ok(self
+            .list()?
+            .into_iter()
+            .filter(|live| live.pane.place.pane == pane)
+            .min_by_key(|live| !live.focused))
     }
 
     fn panes_in(&self, workspace: &str) -> Result<usize> {
@@ -115,7 +139,21 @@ impl Multiplexer for Tmux {
         let (label, folder) = (literal(&one_line(tab.label, 100)), literal(&tab.folder.to_string_lossy()));
         let launch_dir = format!("{LAUNCH_DIR}={}", tab.launch_dir.display());
         let handoff = tab.handoff.to_string_lossy();
-        let mut arguments = vec!["new-window", "-a", "-t", &target, "-n", &label, "-c", &folder, "-e", &launch_dir, "-P", "-F", FORMAT];
+        let mut arguments = vec![
+            "new-window",
+            "-a",
+            "-t",
+            &target,
+            "-n",
+            &label,
+            "-c",
+            &folder,
+            "-e",
+            &launch_dir,
+            "-P",
+            "-F",
+            FORMAT,
+        ];
         arguments.extend((!tab.focus).then_some("-d"));
         // With more than one word, no shell is involved.
         arguments.extend(["--", &handoff, "launch", tab.token.as_str()]);
@@ -135,13 +173,21 @@ impl Multiplexer for Tmux {
     }
 
     fn keep_on_exit(&self, pane: &str, keep: bool) {
-        let _ = self.on_pane("set-option", pane, if keep { &["-p", "remain-on-exit", "on"] } else { &["-p", "-u", "remain-on-exit"] });
+        let _ = self.on_pane(
+            "set-option",
+            pane,
+            if keep { &["-p", "remain-on-exit", "on"] } else { &["-p", "-u", "remain-on-exit"] },
+        );
     }
 
     fn name_agent(&self, _pane: &str, _name: &str) {}
 
     fn notify(&self, pane: &str, message: &str) {
-        let _ = self.on_pane("display-message", pane, &["-d", "10000", &literal(&one_line(message, 200)).replace('%', "%%")]);
+        let _ = self.on_pane(
+            "display-message",
+            pane,
+            &["-d", "10000", &literal(&one_line(message, 200)).replace('%', "%%")],
+        );
     }
 }
 
@@ -152,7 +198,12 @@ mod tests {
     #[test]
     fn only_unstyled_text_in_the_input_box_is_typing() {
         assert!(input_box_has_text("❯ sent\n───\n\x1b[39m❯\u{A0}wait, \x1b[7m \x1b[0m\n───"));
-        for idle in ["❯ sent\n❯\u{A0}\x1b[7m \x1b[0m", "❯\u{A0}\x1b[7mT\x1b[0;2mry this\x1b[0m", "❯\u{A0}\x1b[38;5;2mhint", "$ ls"] {
+        for idle in [
+            "❯ sent\n❯\u{A0}\x1b[7m \x1b[0m",
+            "❯\u{A0}\x1b[7mT\x1b[0;2mry this\x1b[0m",
+            "❯\u{A0}\x1b[38;5;2mhint",
+            "$ ls",
+        ] {
             assert!(!input_box_has_text(idle), "{idle:?}");
         }
     }

@@ -38,29 +38,50 @@ pub fn findings(draft: &Document) -> Vec<Finding> {
     let mut found: Vec<(usize, String)> = draft.front.unreadable.clone();
     for name in REQUIRED {
         match draft.section(name) {
-            None => found.push((last_line, format!("there is no `## {name}` section; add it (`none` is fine)"))),
-            Some((body, line)) if markdown::is_blank(body) => found.push((line, format!("`## {name}` is empty; fill it in, or write `none`"))),
-            Some((body, line)) if name == "Goal" && !says_when_done(body) => found.push((line, "`## Goal` has no `Done when:` line; end it with a result that can be checked".into())),
+            None => {
+                found.push((last_line, format!("there is no `## {name}` section; add it (`none` is fine)")))
+            }
+            Some((body, line)) if markdown::is_blank(body) => {
+                found.push((line, format!("`## {name}` is empty; fill it in, or write `none`")))
+            }
+            Some((body, line)) if name == "Goal" && !says_when_done(body) => found.push((
+                line,
+                "`## Goal` has no `Done when:` line; end it with a result that can be checked".into(),
+            )),
             Some(_) => {}
         }
     }
-    found.extend(placeholder_lines(text).map(|line| (line, "this is still a placeholder; replace it with the facts, or `none`".into())));
+    found.extend(
+        placeholder_lines(text)
+            .map(|line| (line, "this is still a placeholder; replace it with the facts, or `none`".into())),
+    );
     let secrets = secrets::find(text).into_iter().take(100);
-    found.extend(secrets.map(|(range, kind)| (line_at(text, range.start), format!("this holds what looks like a secret ({kind}); remove it and say where it is kept"))));
+    found.extend(secrets.map(|(range, kind)| {
+        (
+            line_at(text, range.start),
+            format!("this holds what looks like a secret ({kind}); remove it and say where it is kept"),
+        )
+    }));
     // It would swallow the tool's sections, and the decisions in them would be lost.
     if !Document::parse(format!("{}\n\n{DIVIDER}\n", draft.authored())).has_divider() {
         found.push((last_line, "a code fence or an HTML comment is never closed; close it".into()));
     }
-    let mut findings: Vec<Finding> = found.into_iter().map(|(line, message)| Finding { line, message }).collect();
+    let mut findings: Vec<Finding> =
+        found.into_iter().map(|(line, message)| Finding { line, message }).collect();
     findings.sort();
     findings
 }
 
 pub fn warnings(draft: &Document, role: Role) -> Vec<String> {
     let lines = draft.authored().lines().filter(|line| !line.trim().is_empty()).count();
-    let long = (lines > ADVISED_LINES).then(|| format!("the note has {lines} lines; about {ADVISED_LINES} read best"));
-    let lacking = markdown::sections(&template(role)).into_iter().filter(|section| section.level == 2 && draft.section(&section.name).is_none());
-    let lacking = lacking.filter(|section| !section.name.starts_with("status")).map(|section| format!("the {role}'s note has no section on {}", section.name));
+    let long = (lines > ADVISED_LINES)
+        .then(|| format!("the note has {lines} lines; about {ADVISED_LINES} read best"));
+    let lacking = markdown::sections(&template(role))
+        .into_iter()
+        .filter(|section| section.level == 2 && draft.section(&section.name).is_none());
+    let lacking = lacking
+        .filter(|section| !section.name.starts_with("status"))
+        .map(|section| format!("the {role}'s note has no section on {}", section.name));
     long.into_iter().chain(lacking).collect()
 }
 
@@ -71,15 +92,21 @@ fn says_when_done(goal: &str) -> bool {
 
 /// Lines with one of the templates' own `<…>`, or that say nothing but `TODO` or `<some words>`.
 fn placeholder_lines(text: &str) -> impl Iterator<Item = usize> {
-    let slots = [TEMPLATE, PLANNER_SECTIONS, OPERATOR_SECTIONS].into_iter().flat_map(|template| template.split('<').skip(1).filter_map(|rest| rest.split_once('>')));
+    let slots = [TEMPLATE, PLANNER_SECTIONS, OPERATOR_SECTIONS]
+        .into_iter()
+        .flat_map(|template| template.split('<').skip(1).filter_map(|rest| rest.split_once('>')));
     let slots: Vec<String> = slots.map(|(slot, _)| format!("<{slot}>")).collect();
     let mut fenced = false;
     let is_placeholder = move |line: &str| {
         fenced ^= line.trim_start().starts_with("```");
         let bare = line.trim_start_matches(|c: char| c.is_ascii_digit() || "-*.) ".contains(c));
         let bare = bare.strip_prefix("Done when").unwrap_or(bare).trim_matches([':', '*', ' ', '.']);
-        let is_slot = bare.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')).is_some_and(|words| words.contains(' ') && !words.contains(['=', '<', '!', '/']));
-        slots.iter().any(|slot| line.contains(slot)) || (!fenced && (is_slot || ["TODO", "TBD", "FIXME", "[TODO]"].contains(&bare)))
+        let is_slot = bare
+            .strip_prefix('<')
+            .and_then(|rest| rest.strip_suffix('>'))
+            .is_some_and(|words| words.contains(' ') && !words.contains(['=', '<', '!', '/']));
+        slots.iter().any(|slot| line.contains(slot))
+            || (!fenced && (is_slot || ["TODO", "TBD", "FIXME", "[TODO]"].contains(&bare)))
     };
     text.lines().map(is_placeholder).enumerate().filter(|(_, found)| *found).map(|(at, _)| at + 1)
 }

@@ -32,7 +32,9 @@ pub struct Facts<'a> {
 impl Facts<'_> {
     pub fn note(&self, authored: &str, path: &Path) -> String {
         let state = self.state;
-        let session = self.front.session.iter().map(|session| format!("Written by session {session}; `handoff recall WORDS` searches what was said there.\n"));
+        let session = self.front.session.iter().map(|session| {
+            format!("Written by session {session}; `handoff recall WORDS` searches what was said there.\n")
+        });
         let bodies: [String; TOOL_SECTIONS.len()] = [
             bullets(self.decisions.iter().map(labelled)),
             state.inbox.open().map(item).collect::<Vec<_>>().join("\n"),
@@ -41,10 +43,22 @@ impl Facts<'_> {
             bullets(self.team()),
             bullets(&self.panes),
             bullets(&self.jobs),
-            list(self.uncommitted.iter().map(|line| format!("`{}`", one_line(line, 300))), 50, "see `git status`"),
-            [fenced(&prompt(&self.front, state, self.next_item, path))].into_iter().chain(session).collect::<Vec<_>>().join("\n"),
+            list(
+                self.uncommitted.iter().map(|line| format!("`{}`", one_line(line, 300))),
+                50,
+                "see `git status`",
+            ),
+            [fenced(&prompt(&self.front, state, self.next_item, path))]
+                .into_iter()
+                .chain(session)
+                .collect::<Vec<_>>()
+                .join("\n"),
         ];
-        format!("{}\n{authored}\n\n{DIVIDER}\n{}", self.front.render(), redact(&under_headings(TOOL_SECTIONS.into_iter().zip(bodies))))
+        format!(
+            "{}\n{authored}\n\n{DIVIDER}\n{}",
+            self.front.render(),
+            redact(&under_headings(TOOL_SECTIONS.into_iter().zip(bodies)))
+        )
     }
 
     fn team(&self) -> Vec<String> {
@@ -53,16 +67,30 @@ impl Facts<'_> {
             return Vec::new();
         }
         let name = one_line(&state.sender_name(), 200);
-        let mut lines = vec![format!("Written by {name}, in {}.", self.own_pane.as_deref().unwrap_or("no tab or pane"))];
-        lines.push(format!("Milestone: {}", one_line(self.front.milestone.as_deref().unwrap_or(&seat.slug), 200)));
+        let mut lines =
+            vec![format!("Written by {name}, in {}.", self.own_pane.as_deref().unwrap_or("no tab or pane"))];
+        lines.push(format!(
+            "Milestone: {}",
+            one_line(self.front.milestone.as_deref().unwrap_or(&seat.slug), 200)
+        ));
         lines.extend(self.next_item.map(|number| format!("Next item id: {name}-{number}")));
         lines.extend((seat.role == Role::Planner).then(|| format!("Kind: {}", planner_kind(seat.initial))));
-        lines.extend(state.team.held.then(|| "Holding: the operator said `Hold:`, and has not yet said `Ready:`.".to_owned()));
+        lines.extend(
+            state
+                .team
+                .held
+                .then(|| "Holding: the operator said `Hold:`, and has not yet said `Ready:`.".to_owned()),
+        );
         lines.extend(self.planners.iter().map(|planner| format!("Planner: {planner}")));
         if seat.role == Role::Operator {
-            lines.push(format!("Holding: {}", if state.team.holders.is_empty() { "nobody".into() } else { state.team.describe_holders() }));
+            lines.push(format!(
+                "Holding: {}",
+                if state.team.holders.is_empty() { "nobody".into() } else { state.team.describe_holders() }
+            ));
         }
-        lines.extend(state.team.failures.iter().map(|failure| format!("Failed handoff of {}: {}", failure.sender, one_line(&failure.error, 400))));
+        lines.extend(state.team.failures.iter().map(|failure| {
+            format!("Failed handoff of {}: {}", failure.sender, one_line(&failure.error, 400))
+        }));
         lines
     }
 }
@@ -80,7 +108,9 @@ pub fn prompt(front: &Front, state: &State, next_item: Option<u64>, path: &Path)
         let name = state.sender_name();
         words.push(format!("You are {name}, the {} of team {}.", seat.role, seat.slug));
         let milestone = front.milestone.as_deref().unwrap_or(&seat.slug);
-        words.extend(next_item.map(|number| format!("The milestone is {milestone}, and your next item id is {name}-{number}.")));
+        words.extend(next_item.map(|number| {
+            format!("The milestone is {milestone}, and your next item id is {name}-{number}.")
+        }));
     }
     let path = path.to_string_lossy();
     let quote = if path.contains(char::is_whitespace) { "\"" } else { "" };
@@ -98,19 +128,41 @@ pub fn note_in_prompt(prompt: &str) -> Option<&Path> {
 pub fn item(entry: &Entry) -> String {
     let item = &entry.item;
     let mut lines: Vec<String> = item.questions.iter().map(question).collect();
-    lines.extend(item.is_report().then(|| "A report: it closes when a reply to the user names its id.".to_owned()));
+    lines.extend(
+        item.is_report().then(|| "A report: it closes when a reply to the user names its id.".to_owned()),
+    );
     lines.extend(item.user_owes_reply.then(|| "The user still owes a reply.".to_owned()));
-    lines.extend(entry.is_reused().then(|| format!("The sender reused this id; in commands, call this one {}.", entry.key)));
-    format!("### {}, from {}\n\n{}\n{}", one_line(&item.id, 200), one_line(&item.sender, 200), fenced(&item.text), bullets(lines))
+    lines.extend(
+        entry
+            .is_reused()
+            .then(|| format!("The sender reused this id; in commands, call this one {}.", entry.key)),
+    );
+    format!(
+        "### {}, from {}\n\n{}\n{}",
+        one_line(&item.id, 200),
+        one_line(&item.sender, 200),
+        fenced(&item.text),
+        bullets(lines)
+    )
 }
 
 fn question(question: &Question) -> String {
-    let details = [("Answer", &question.answer), ("Unsettled", &question.unsettled), ("Moved to", &question.moved_to)];
-    let details: String = details.iter().filter_map(|(label, text)| Some([" ", label, ": ", text.as_ref()?].concat())).collect();
+    let details =
+        [("Answer", &question.answer), ("Unsettled", &question.unsettled), ("Moved to", &question.moved_to)];
+    let details: String = details
+        .iter()
+        .filter_map(|(label, text)| Some([" ", label, ": ", text.as_ref()?].concat()))
+        .collect();
     format!("Question {}: {}.{details}", question.number, question.state.name())
 }
 
 fn unshown(entry: &Entry) -> String {
     let item = &entry.item;
-    format!("{}, from {}: {}\n{}", item.id, item.sender, one_line(item.first_line(), 300), bullets(item.questions.iter().map(question)))
+    format!(
+        "{}, from {}: {}\n{}",
+        item.id,
+        item.sender,
+        one_line(item.first_line(), 300),
+        bullets(item.questions.iter().map(question))
+    )
 }

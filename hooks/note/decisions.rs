@@ -28,12 +28,25 @@ pub fn carry(inherited: &[Decision], draft: &Document) -> Carried {
     let authored = draft.authored();
     let retirements: Vec<&str> = authored.lines().filter_map(retirement).collect();
     let names: Vec<&str> = retirements.iter().flat_map(|line| retired_names(line)).collect();
-    let is_retired = |decision: &Decision| names.contains(&decision.name().as_str()) || retirements.iter().any(|line| Decision(line.trim_matches('"').into()).wording() == decision.wording());
+    let is_retired = |decision: &Decision| {
+        names.contains(&decision.name().as_str())
+            || retirements
+                .iter()
+                .any(|line| Decision(line.trim_matches('"').into()).wording() == decision.wording())
+    };
     let own: Vec<String> = entries(draft.section_text("Decisions")).iter().map(Decision::wording).collect();
     Carried {
-        decisions: inherited.iter().filter(|decision| !is_retired(decision) && !own.contains(&decision.wording())).cloned().collect(),
+        decisions: inherited
+            .iter()
+            .filter(|decision| !is_retired(decision) && !own.contains(&decision.wording()))
+            .cloned()
+            .collect(),
         retired: inherited.iter().filter(|decision| is_retired(decision)).map(Decision::name).collect(),
-        unknown: names.iter().filter(|name| !inherited.iter().any(|decision| decision.name() == **name)).map(|&name| name.to_owned()).collect(),
+        unknown: names
+            .iter()
+            .filter(|name| !inherited.iter().any(|decision| decision.name() == **name))
+            .map(|&name| name.to_owned())
+            .collect(),
     }
 }
 
@@ -48,12 +61,15 @@ fn retirement(line: &str) -> Option<&str> {
     let (word, rest) = line.trim_start_matches(['-', '*', '_', ' ']).split_once([':', ' '])?;
     let rest = rest.trim_start_matches(['*', '_', ' ']);
     let is_marked = line.contains(&format!("{word}:")) || retired_names(rest).next().is_some();
-    (["retired", "retire"].contains(&word.trim_end_matches('*').to_lowercase().as_str()) && is_marked).then_some(rest)
+    (["retired", "retire"].contains(&word.trim_end_matches('*').to_lowercase().as_str()) && is_marked)
+        .then_some(rest)
 }
 
 /// The names that open a retirement. One in its reason, such as `replaced by D-…`, is not retired.
 fn retired_names(line: &str) -> impl Iterator<Item = &str> {
-    line.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').filter(|word| !word.is_empty() && *word != "and").take_while(|word| is_name(word))
+    line.split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
+        .filter(|word| !word.is_empty() && *word != "and")
+        .take_while(|word| is_name(word))
 }
 
 fn is_name(word: &str) -> bool {
@@ -68,7 +84,9 @@ fn entries(section: &str) -> Vec<Decision> {
         match (depth, event) {
             (1, Event::Start(Tag::Item)) => {
                 let (marker, rest) = source.trim_start().split_once([' ', '\t']).unwrap_or_default();
-                let dedent = |line: &'_ str| line[line.bytes().take(marker.len() + 1).take_while(|&b| b == b' ').count()..].to_owned();
+                let dedent = |line: &'_ str| {
+                    line[line.bytes().take(marker.len() + 1).take_while(|&b| b == b' ').count()..].to_owned()
+                };
                 found.push(rest.lines().map(dedent).collect::<Vec<_>>().join("\n"));
             }
             (0, Event::Start(Tag::Paragraph)) => found.push(source.to_owned()),
@@ -81,11 +99,18 @@ fn entries(section: &str) -> Vec<Decision> {
     }
     let decision = |entry: String| {
         // In a list entry, the lines after a retirement are its reason.
-        let kept: Vec<&str> = if entry.lines().next().and_then(retirement).is_some() { Vec::new() } else { entry.lines().filter(|line| retirement(line).is_none()).collect() };
+        let kept: Vec<&str> = if entry.lines().next().and_then(retirement).is_some() {
+            Vec::new()
+        } else {
+            entry.lines().filter(|line| retirement(line).is_none()).collect()
+        };
         let entry = kept.join("\n");
-        let label = entry.strip_prefix('[').and_then(|rest| rest.split_once(']')).filter(|(name, _)| is_name(name));
+        let label =
+            entry.strip_prefix('[').and_then(|rest| rest.split_once(']')).filter(|(name, _)| is_name(name));
         let decision = Decision(redact(label.map_or(entry.as_str(), |(_, rest)| rest).trim()));
-        (!["", "none", "n/a", "none yet", "none new", "nothing new"].contains(&decision.wording().trim_matches(['*', '_', '(', ')', '`', '.']))).then_some(decision)
+        (!["", "none", "n/a", "none yet", "none new", "nothing new"]
+            .contains(&decision.wording().trim_matches(['*', '_', '(', ')', '`', '.'])))
+        .then_some(decision)
     };
     found.into_iter().filter_map(decision).collect()
 }
@@ -96,16 +121,29 @@ mod tests {
 
     #[test]
     fn a_decision_survives_being_written_out_and_read_again() {
-        let first = entries("1. Use SQLite,\n   not Postgres.\n   - one file\n\n```sh\nmake db\n```\n\nKeep `v1`.\n\n- none\n- Retired: D-123abc, why\n- Retired users keep their data.\n");
+        let first = entries(
+            "1. Use SQLite,\n   not Postgres.\n   - one file\n\n```sh\nmake db\n```\n\nKeep `v1`.\n\n- none\n- Retired: D-123abc, why\n- Retired users keep their data.\n",
+        );
         let texts: Vec<&str> = first.iter().map(|decision| decision.0.as_str()).collect();
-        assert_eq!(texts, ["Use SQLite,\nnot Postgres.\n- one file\n\n```sh\nmake db\n```", "Keep `v1`.", "Retired users keep their data."]);
+        assert_eq!(
+            texts,
+            [
+                "Use SQLite,\nnot Postgres.\n- one file\n\n```sh\nmake db\n```",
+                "Keep `v1`.",
+                "Retired users keep their data."
+            ]
+        );
         assert_eq!(entries(&markdown::bullets(first.iter().map(labelled))), first);
     }
 
     #[test]
     fn a_name_in_the_reason_is_not_retired() {
         let [old, new] = ["Use CSV.", "Use JSON."].map(|text| Decision(text.into()));
-        let draft = Document::parse(format!("## Decisions\n- Retired: {}, replaced by {}\n", old.name(), new.name()));
-        assert_eq!(carry(&[old.clone(), new.clone()], &draft), Carried { decisions: vec![new], retired: vec![old.name()], unknown: vec![] });
+        let draft =
+            Document::parse(format!("## Decisions\n- Retired: {}, replaced by {}\n", old.name(), new.name()));
+        assert_eq!(
+            carry(&[old.clone(), new.clone()], &draft),
+            Carried { decisions: vec![new], retired: vec![old.name()], unknown: vec![] }
+        );
     }
 }

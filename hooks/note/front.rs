@@ -34,7 +34,10 @@ impl std::str::FromStr for Status {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let text = text.to_lowercase().replace([' ', '_'], "-");
-        [Self::InProgress, Self::Blocked, Self::Done].into_iter().find(|status| status.name() == text).ok_or("the statuses are in-progress, blocked and done")
+        [Self::InProgress, Self::Blocked, Self::Done]
+            .into_iter()
+            .find(|status| status.name() == text)
+            .ok_or("the statuses are in-progress, blocked and done")
     }
 }
 
@@ -76,7 +79,11 @@ impl Front {
             if line.to_lowercase().starts_with("## goal") {
                 break;
             }
-            if let Some(Err(reason)) = line.split_once(':').filter(|_| line.len() <= MOST_LINE).map(|(key, value)| front.set(key, value)) {
+            if let Some(Err(reason)) = line
+                .split_once(':')
+                .filter(|_| line.len() <= MOST_LINE)
+                .map(|(key, value)| front.set(key, value))
+            {
                 front.unreadable.push((number, reason));
             }
         }
@@ -87,12 +94,16 @@ impl Front {
         // As a string, so that the hash `0012345` or `12e4567` is not taken for a number.
         let parsed = serde_saphyr::from_str::<BTreeMap<String, Option<String>>>(&format!("key: {source}"));
         let value = parsed.map_or_else(|_| Some(source.to_owned()), |mut map| map.remove("key").flatten());
-        let Some(value) = value.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty()) else { return Ok(()) };
+        let Some(value) = value.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty()) else {
+            return Ok(());
+        };
         match key.trim_end().trim_matches(['"', '\'']).to_lowercase().as_str() {
             "status" => self.status = value.parse()?,
             "branch" => self.branch = Some(value),
             "head" => self.head = Some(value),
-            "written" => self.written = Some(time(&value).ok_or("write the time as 2026-12-25T15:30:12+01:00")?),
+            "written" => {
+                self.written = Some(time(&value).ok_or("write the time as 2026-12-25T15:30:12+01:00")?)
+            }
             "openspec" => self.openspec = Some(value),
             "session" => self.session = value.parse().ok(),
             "role" => self.role = value.parse()?,
@@ -121,17 +132,28 @@ impl Front {
             ("worktree", text(&self.worktree)),
             ("machine-made", self.machine_made.then(|| "true".to_owned())),
         ];
-        let lines: String = entries.into_iter().filter_map(|(key, value)| Some([key, ": ", &value?, "\n"].concat())).collect();
+        let lines: String = entries
+            .into_iter()
+            .filter_map(|(key, value)| Some([key, ": ", &value?, "\n"].concat()))
+            .collect();
         format!("---\n{lines}---\n")
     }
 }
 
 /// Quoted unless every YAML reader takes it for this same text.
 fn scalar(text: &str) -> String {
-    let is_simple = text.starts_with(|c: char| c.is_ascii_alphanumeric()) && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
-    let is_numeric = !text.contains(|c: char| c.is_ascii_alphabetic()) || text.parse::<f64>().is_ok() || ["0x", "0o", "0b"].iter().any(|radix| text.starts_with(radix));
-    let is_keyword = ["true", "false", "null", "yes", "no", "on", "off", "y", "n"].contains(&text.to_lowercase().as_str());
-    if is_simple && !is_numeric && !is_keyword { text.to_owned() } else { serde_json::Value::from(text).to_string() }
+    let is_simple = text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
+    let is_numeric = !text.contains(|c: char| c.is_ascii_alphabetic())
+        || text.parse::<f64>().is_ok()
+        || ["0x", "0o", "0b"].iter().any(|radix| text.starts_with(radix));
+    let is_keyword =
+        ["true", "false", "null", "yes", "no", "on", "off", "y", "n"].contains(&text.to_lowercase().as_str());
+    if is_simple && !is_numeric && !is_keyword {
+        text.to_owned()
+    } else {
+        serde_json::Value::from(text).to_string()
+    }
 }
 
 /// A time or a date as people write one in a note or on a command line. With no zone it is local.
@@ -139,7 +161,9 @@ pub fn time(text: &str) -> Option<DateTime<FixedOffset>> {
     let text = text.trim().replacen(' ', "T", 1).replace('/', "-");
     let zoned = text.parse().ok().or_else(|| DateTime::parse_from_str(&text, "%Y-%m-%dT%H:%M%#z").ok());
     zoned.or_else(|| {
-        let plain = ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M"].iter().find_map(|form| NaiveDateTime::parse_from_str(&text, form).ok());
+        let plain = ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M"]
+            .iter()
+            .find_map(|form| NaiveDateTime::parse_from_str(&text, form).ok());
         let plain = plain.or_else(|| text.parse::<NaiveDate>().ok()?.and_hms_opt(0, 0, 0))?;
         Some(plain.and_local_timezone(Local).earliest()?.fixed_offset())
     })
@@ -151,7 +175,9 @@ mod tests {
 
     #[test]
     fn any_text_comes_back_as_it_was_written() {
-        for text in ["0012345", "12e4567", "no", "null", "fix #12: it's \"on\"", "a\nhead: b", "[x]", "feat/é"] {
+        for text in
+            ["0012345", "12e4567", "no", "null", "fix #12: it's \"on\"", "a\nhead: b", "[x]", "feat/é"]
+        {
             let front = Front { branch: Some(text.into()), head: Some(text.into()), ..Front::default() };
             assert_eq!(Front::parse(&front.render()).0, front, "{text:?}");
         }
@@ -160,7 +186,10 @@ mod tests {
     #[test]
     fn an_unquoted_hash_keeps_its_digits() {
         for hash in ["0012345", "12e4567", "1234567"] {
-            assert_eq!(Front::parse(&format!("---\nhead: {hash}  # short\n---\n")).0.head.as_deref(), Some(hash));
+            assert_eq!(
+                Front::parse(&format!("---\nhead: {hash}  # short\n---\n")).0.head.as_deref(),
+                Some(hash)
+            );
         }
     }
 }

@@ -24,9 +24,16 @@ pub struct Note {
 impl Note {
     pub fn read(path: &Path) -> Result<Self> {
         let path = file::resolve(path)?;
-        let bytes = file::read(&path, MOST_NOTE)?.with_context(|| format!("there is no note at {}; `handoff list` shows the notes here", path.display()))?;
+        let bytes = file::read(&path, MOST_NOTE)?.with_context(|| {
+            format!("there is no note at {}; `handoff list` shows the notes here", path.display())
+        })?;
         let modified = path.metadata()?.modified()?.into();
-        Ok(Self { document: Document::parse(text::decode(&bytes)), hash: text::digest(&bytes), path, modified })
+        Ok(Self {
+            document: Document::parse(text::decode(&bytes)),
+            hash: text::digest(&bytes),
+            path,
+            modified,
+        })
     }
 
     pub fn name(&self) -> String {
@@ -76,30 +83,47 @@ impl Shelf {
     }
 
     fn notes_in(&self, folder: &Path) -> Result<Vec<Note>> {
-        let files = file::list_of(folder, "md")?.into_iter().filter(|path| file::is_inside(path, &self.folder));
-        let mut notes: Vec<Note> = files.filter_map(|path| Note::read(&path).ok()).filter(|note| note.document.is_note()).collect();
+        let files =
+            file::list_of(folder, "md")?.into_iter().filter(|path| file::is_inside(path, &self.folder));
+        let mut notes: Vec<Note> =
+            files.filter_map(|path| Note::read(&path).ok()).filter(|note| note.document.is_note()).collect();
         notes.sort_by_key(|note| Reverse(note.time()));
         Ok(notes)
     }
 
     fn history_folder(&self) -> Result<PathBuf> {
         let history = self.folder.join(".history");
-        ensure!(file::is_inside(&history, &self.folder), "{} is a link that leads outside the notes folder; remove it", history.display());
+        ensure!(
+            file::is_inside(&history, &self.folder),
+            "{} is a link that leads outside the notes folder; remove it",
+            history.display()
+        );
         Ok(history)
     }
 
     /// Stores a note as `stem.md`, or as `stem-2.md` and so on if `may_replace` refuses the note
     /// that has the name. `compose` is given the path, which the note itself mentions.
-    pub fn store(&self, stem: &str, may_replace: impl Fn(&Note) -> bool, compose: impl FnOnce(&Path) -> String) -> Result<Note> {
+    pub fn store(
+        &self,
+        stem: &str,
+        may_replace: impl Fn(&Note) -> bool,
+        compose: impl FnOnce(&Path) -> String,
+    ) -> Result<Note> {
         file::ordinary_dir(&self.folder)?;
         let _lock = lock::hold(&self.folder)?;
         let is_free = |path: &PathBuf| match path.symlink_metadata() {
             Ok(found) => found.is_file() && Note::read(path).is_ok_and(|note| may_replace(&note)),
             Err(_) => true,
         };
-        let Some(path) = numbered(&self.folder, stem).find(is_free) else { bail!("too many notes are called {stem}; remove some with `handoff rm`") };
+        let Some(path) = numbered(&self.folder, stem).find(is_free) else {
+            bail!("too many notes are called {stem}; remove some with `handoff rm`")
+        };
         let text = compose(&path);
-        ensure!(text.len() as u64 <= MOST_NOTE, "the note would be over the limit of {} MiB; close the items that are done", MOST_NOTE / MIB);
+        ensure!(
+            text.len() as u64 <= MOST_NOTE,
+            "the note would be over the limit of {} MiB; close the items that are done",
+            MOST_NOTE / MIB
+        );
         self.archive(&path)?;
         file::replace(&path, text.as_bytes(), PRIVATE)?;
         Note::read(&path)
@@ -107,7 +131,12 @@ impl Shelf {
 
     /// Gives the name under which it can be restored.
     pub fn remove(&self, note: &Note) -> Result<String> {
-        ensure!(note.path.parent() == Some(&self.folder), "{} is not in the notes folder, {}; nothing was removed", note.path.display(), self.folder.display());
+        ensure!(
+            note.path.parent() == Some(&self.folder),
+            "{} is not in the notes folder, {}; nothing was removed",
+            note.path.display(),
+            self.folder.display()
+        );
         let _lock = lock::hold(&self.folder)?;
         let kept = self.archive(&note.path)?;
         file::remove(&note.path)?;
@@ -116,9 +145,16 @@ impl Shelf {
 
     /// Brings back a note from the history, by its name there or the newest of a slug.
     pub fn restore(&self, name: &str) -> Result<Note> {
-        let original = |note: &Note| note.name().rsplit_once('@').map_or_else(|| note.name(), |(stem, _)| stem.to_owned());
-        let found = self.history()?.into_iter().find(|note| [note.name(), original(note), note.slug()].iter().any(|known| known == name));
-        let note = found.with_context(|| format!("no replaced or removed note is called {name:?}; `handoff list --all` shows them"))?;
+        let original = |note: &Note| {
+            note.name().rsplit_once('@').map_or_else(|| note.name(), |(stem, _)| stem.to_owned())
+        };
+        let found = self
+            .history()?
+            .into_iter()
+            .find(|note| [note.name(), original(note), note.slug()].iter().any(|known| known == name));
+        let note = found.with_context(|| {
+            format!("no replaced or removed note is called {name:?}; `handoff list --all` shows them")
+        })?;
         self.store(&original(&note), |_| true, |_| note.document.text.clone())
     }
 
@@ -127,12 +163,15 @@ impl Shelf {
         let history = self.history_folder()?;
         file::ordinary_dir(&history)?;
         let stem = format!("{}@{}", file::stem(path), Local::now().format("%Y%m%d-%H%M%S"));
-        let kept = numbered(&history, &stem).find(|path| path.symlink_metadata().is_err()).context("the notes' history is full")?;
+        let kept = numbered(&history, &stem)
+            .find(|path| path.symlink_metadata().is_err())
+            .context("the notes' history is full")?;
         file::replace(&kept, &bytes, PRIVATE)?;
         Ok(Some(kept))
     }
 }
 
 fn numbered(folder: &Path, stem: &str) -> impl Iterator<Item = PathBuf> {
-    (1..10_000).map(move |nth| folder.join(if nth == 1 { format!("{stem}.md") } else { format!("{stem}-{nth}.md") }))
+    (1..10_000)
+        .map(move |nth| folder.join(if nth == 1 { format!("{stem}.md") } else { format!("{stem}-{nth}.md") }))
 }

@@ -24,13 +24,19 @@ pub enum Edit {
 }
 
 fn parse(line: &[u8]) -> Option<Row> {
-    serde_json::from_slice::<Row>(line.strip_prefix(BOM).unwrap_or(line)).ok().filter(|row| !row.pane().is_empty())
+    serde_json::from_slice::<Row>(line.strip_prefix(BOM).unwrap_or(line))
+        .ok()
+        .filter(|row| !row.pane().is_empty())
 }
 
 impl PaneLedger {
     fn bytes(&self) -> Result<Vec<u8>> {
         let bytes = file::read(&self.path, MOST_BYTES)?.unwrap_or_default();
-        ensure!(!matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]), "{} is saved as UTF-16; save it as UTF-8", self.path.display());
+        ensure!(
+            !matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]),
+            "{} is saved as UTF-16; save it as UTF-8",
+            self.path.display()
+        );
         Ok(bytes)
     }
 
@@ -77,17 +83,33 @@ impl PaneLedger {
         fresh.describe(child, owner, Utc::now());
         let reuse = |row: &mut Row| {
             let known = row.identity();
-            let is_elsewhere = known.server.as_ref().zip(child.identity.server.as_ref()).is_some_and(|(a, b)| a.socket() != b.socket());
+            let is_elsewhere = known
+                .server
+                .as_ref()
+                .zip(child.identity.server.as_ref())
+                .is_some_and(|(a, b)| a.socket() != b.socket());
             if row.pane() != child.pane || is_elsewhere {
                 return Ok(Edit::Keep);
             }
-            let is_stale = row.is_closed() || child.identity.token.is_some() || known.terminal.is_some_and(|terminal| Some(terminal) != child.identity.terminal);
-            let holder = row.owner_pane().filter(|holder| Some(holder) != fresh.owner_pane().as_ref() && !is_stale);
-            ensure!(holder.is_none(), "pane {} is already recorded as a child of pane {}; nothing was changed", child.pane, holder.unwrap_or_default());
+            let is_stale = row.is_closed()
+                || child.identity.token.is_some()
+                || known.terminal.is_some_and(|terminal| Some(terminal) != child.identity.terminal);
+            let holder =
+                row.owner_pane().filter(|holder| Some(holder) != fresh.owner_pane().as_ref() && !is_stale);
+            ensure!(
+                holder.is_none(),
+                "pane {} is already recorded as a child of pane {}; nothing was changed",
+                child.pane,
+                holder.unwrap_or_default()
+            );
             // A second `add` is no new child, so its own report stands.
-            let report = ["status", "suggestion"].map(|key| (key, row.get::<serde_json::Value>(key).filter(|_| !is_stale)));
+            let report = ["status", "suggestion"]
+                .map(|key| (key, row.get::<serde_json::Value>(key).filter(|_| !is_stale)));
             row.describe(child, owner, Utc::now());
-            report.into_iter().filter_map(|(key, value)| Some((key, value?))).for_each(|(key, value)| row.set(key, value));
+            report
+                .into_iter()
+                .filter_map(|(key, value)| Some((key, value?)))
+                .for_each(|(key, value)| row.set(key, value));
             Ok(Edit::Changed)
         };
         self.rewrite(reuse, Some(&fresh))?;

@@ -51,7 +51,12 @@ pub struct Child {
 
 impl Child {
     pub fn in_pane(pane: &Pane) -> Self {
-        let identity = Identity { server: Some(pane.place.server.clone()), tab: Some(pane.tab.clone()), terminal: Some(pane.terminal.clone()), ..Identity::default() };
+        let identity = Identity {
+            server: Some(pane.place.server.clone()),
+            tab: Some(pane.tab.clone()),
+            terminal: Some(pane.terminal.clone()),
+            ..Identity::default()
+        };
         Self { pane: pane.place.pane.clone(), identity, ..Self::default() }
     }
 }
@@ -104,13 +109,16 @@ impl Row {
     /// By the session where the row names one of ours; another tool's row goes by the pane.
     pub fn belongs_to(&self, session: Option<&SessionId>, panes: &[&str]) -> bool {
         let named = self.get::<SessionId>("orchestrator_session_id");
-        let by_pane = (named.is_none() || self.identity().format == 0) && self.owner_pane().is_some_and(|pane| panes.contains(&pane.as_str()));
+        let by_pane = (named.is_none() || self.identity().format == 0)
+            && self.owner_pane().is_some_and(|pane| panes.contains(&pane.as_str()));
         !self.is_closed() && (by_pane || (named.is_some() && named.as_ref() == session))
     }
 
     /// Whether both describe one pane, at one time.
     pub fn is_same(&self, other: &Self) -> bool {
-        self.pane() == other.pane() && self.owner_pane() == other.owner_pane() && self.identity().terminal == other.identity().terminal
+        self.pane() == other.pane()
+            && self.owner_pane() == other.owner_pane()
+            && self.identity().terminal == other.identity().terminal
     }
 
     pub fn touch(&mut self, now: DateTime<Utc>) {
@@ -139,6 +147,9 @@ impl Row {
     pub fn give_to(&mut self, owner: &Owner) {
         self.set("orchestrator_pane_id", owner.pane.as_ref().map(|pane| &pane.place.pane));
         self.set("orchestrator_session_id", &owner.session);
-        self.set_identity(Identity { owner_terminal: owner.pane.as_ref().map(|pane| pane.terminal.clone()), ..self.identity() });
+        self.set_identity(Identity {
+            owner_terminal: owner.pane.as_ref().map(|pane| pane.terminal.clone()),
+            ..self.identity()
+        });
     }
 }

@@ -15,6 +15,14 @@ pub enum Level {
 }
 
 impl Level {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Count(counter) => counter,
+            Self::Context => "context",
+            Self::Urgent => "urgent",
+        }
+    }
+
     pub fn is_count(&self) -> bool {
         matches!(self, Self::Count(_))
     }
@@ -34,11 +42,18 @@ pub enum Stage {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum AdviceEvent {
-    Raised { levels: Vec<Level>, stage: Stage },
-    Delivered { levels: Vec<Level> },
+    Raised {
+        levels: Vec<Level>,
+        stage: Stage,
+    },
+    Delivered {
+        levels: Vec<Level>,
+    },
     Muted(bool),
     /// `stale` is the last row from before the compaction, which stays last until the client flushes.
-    Compacted { stale: Option<Reading> },
+    Compacted {
+        stale: Option<Reading>,
+    },
 }
 
 /// Where in a turn the question is asked.
@@ -47,7 +62,10 @@ pub enum Moment {
     /// Hidden context reaches the model at no cost.
     Working,
     TypedPrompt,
-    Stop { said: bool, may_continue: bool },
+    Stop {
+        said: bool,
+        may_continue: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -126,7 +144,9 @@ impl Advice {
             Moment::Stop { said: true, .. } => (delivered(), None),
             Moment::TypedPrompt if deferred => (None, Some(Speech::Remind)),
             _ if deferred => (None, None),
-            Moment::Stop { may_continue: true, .. } if self.stage != Some(Stage::Asked) => (raised(Stage::Asked), Some(Speech::Ask)),
+            Moment::Stop { may_continue: true, .. } if self.stage != Some(Stage::Asked) => {
+                (raised(Stage::Asked), Some(Speech::Ask))
+            }
             Moment::Stop { .. } => (delivered(), Some(Speech::TellUser)),
             _ if levels.iter().any(is_new) => (raised(Stage::Hinted), Some(Speech::Hint)),
             _ => (None, None),

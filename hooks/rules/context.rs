@@ -44,7 +44,8 @@ impl Gauge {
         let set = windows.own_setting.or(windows.environment.window).or(windows.client_setting);
         let told = windows.told.filter(|&size| size > 0);
         let window = set.unwrap_or(DEFAULT_WINDOW).min(told.unwrap_or(u64::MAX));
-        let reserve = if windows.environment.disabled || window <= COMPACTION_RESERVE { 0 } else { COMPACTION_RESERVE };
+        let reserve =
+            if windows.environment.disabled || window <= COMPACTION_RESERVE { 0 } else { COMPACTION_RESERVE };
         Self { tokens, limit: (window - reserve).max(1), assumed: set.is_none() && told.is_none() }
     }
 
@@ -54,7 +55,9 @@ impl Gauge {
 
     /// Whether it has reached `percent` of the limit. A level that is off is never reached.
     pub fn reached(&self, percent: Option<u64>) -> bool {
-        self.tokens.zip(percent).is_some_and(|(tokens, percent)| tokens.saturating_mul(100) >= self.limit.saturating_mul(percent))
+        self.tokens
+            .zip(percent)
+            .is_some_and(|(tokens, percent)| tokens.saturating_mul(100) >= self.limit.saturating_mul(percent))
     }
 }
 
@@ -81,7 +84,10 @@ mod tests {
             (told(1_000_000), 367_000),
             (Windows { client_setting: Some(600_000), ..told(1_000_000) }, 567_000),
             (Windows { client_setting: Some(600_000), ..told(200_000) }, 167_000),
-            (Windows { own_setting: Some(300_000), client_setting: Some(600_000), ..told(1_000_000) }, 267_000),
+            (
+                Windows { own_setting: Some(300_000), client_setting: Some(600_000), ..told(1_000_000) },
+                267_000,
+            ),
             (Windows { environment: disabled, ..told(200_000) }, 200_000),
         ] {
             assert_eq!(Gauge::new(None, windows).limit, limit, "{windows:?}");

@@ -32,23 +32,34 @@ impl Spawn {
         let kind = self.subagent_type.as_deref().unwrap_or_default().to_lowercase();
         let said = format!("{}\n{}", self.description, self.prompt).to_lowercase();
         // A mark, not a subject: "make the field read-only" changes things.
-        let marked = said.split(['\n', '.', '[', '(', ':', ';']).map(|clause| clause.trim_start_matches(['*', '#', ' ', '-'])).any(|clause| {
-            let clause = ["this is a ", "this is ", "this task is ", "you are "].iter().find_map(|lead| clause.strip_prefix(lead)).unwrap_or(clause);
-            ["read-only", "read only", "readonly"].iter().any(|mark| clause.starts_with(mark))
-        });
+        let marked = said
+            .split(['\n', '.', '[', '(', ':', ';'])
+            .map(|clause| clause.trim_start_matches(['*', '#', ' ', '-']))
+            .any(|clause| {
+                let clause = ["this is a ", "this is ", "this task is ", "you are "]
+                    .iter()
+                    .find_map(|lead| clause.strip_prefix(lead))
+                    .unwrap_or(clause);
+                ["read-only", "read only", "readonly"].iter().any(|mark| clause.starts_with(mark))
+            });
         marked || kind == "explore" || kind == "plan" || kind.contains("review")
     }
 
     /// Whether the prompt names a `dispatch/NN-name.md`.
     fn has_dispatch_file(&self) -> bool {
-        self.prompt.split("dispatch/").skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()) && rest.split_whitespace().next().is_some_and(|name| name.contains(".md")))
+        self.prompt.split("dispatch/").skip(1).any(|rest| {
+            rest.starts_with(|c: char| c.is_ascii_digit())
+                && rest.split_whitespace().next().is_some_and(|name| name.contains(".md"))
+        })
     }
 }
 
 fn family(model: &str) -> String {
     let model = model.to_lowercase();
     let word = model.split(['-', '[', '.', '/']).find(|word| FAMILIES.contains(word));
-    word.or_else(|| model.trim_start_matches("claude-").split(['-', '[']).next()).unwrap_or_default().to_owned()
+    word.or_else(|| model.trim_start_matches("claude-").split(['-', '[']).next())
+        .unwrap_or_default()
+        .to_owned()
 }
 
 /// The strongest model that is not the lead.
@@ -63,8 +74,11 @@ pub fn objections(spawn: &Spawn, lead: Option<&str>, own_model: Option<&str>) ->
     let hand = hand_for(lead);
     let mut objections = Vec::new();
     match spawn.model.as_deref().or(own_model).filter(|model| !["", "inherit"].contains(model)) {
-        None => objections.push(format!("It names no model, so it would run on the lead's. Add model: \"{hand}\".")),
-        Some(model) if lead.is_some_and(|lead| family(lead) == family(model)) => objections.push(format!("It names the lead's own model. Use model: \"{hand}\".")),
+        None => objections
+            .push(format!("It names no model, so it would run on the lead's. Add model: \"{hand}\".")),
+        Some(model) if lead.is_some_and(|lead| family(lead) == family(model)) => {
+            objections.push(format!("It names the lead's own model. Use model: \"{hand}\"."))
+        }
         Some(_) => {}
     }
     if !spawn.is_read_only() && !spawn.has_dispatch_file() {
@@ -114,7 +128,9 @@ impl Work {
         ];
         match reasons.into_iter().find(|(holds, _)| *holds) {
             Some((_, reason)) => (Route::Dispatch, reason),
-            None if self.lines_written <= LEAD_EDITS_LINES && !self.second_opinion => (Route::Lead, format!("it changes at most {LEAD_EDITS_LINES} lines")),
+            None if self.lines_written <= LEAD_EDITS_LINES && !self.second_opinion => {
+                (Route::Lead, format!("it changes at most {LEAD_EDITS_LINES} lines"))
+            }
             None => (Route::Inline, "it is too small to pay for a spec file".into()),
         }
     }
@@ -148,15 +164,24 @@ mod tests {
             (Some("sonnet"), None, "make the field read-only", 1),
             (Some("inherit"), Some("Plan"), "plan", 1),
         ] {
-            let spawn = Spawn { prompt: prompt.into(), subagent_type: kind.map(Into::into), model: model.map(Into::into), ..Spawn::default() };
+            let spawn = Spawn {
+                prompt: prompt.into(),
+                subagent_type: kind.map(Into::into),
+                model: model.map(Into::into),
+                ..Spawn::default()
+            };
             assert_eq!(objections(&spawn, Some("claude-opus-5-6[1m]"), None).len(), count, "{spawn:?}");
         }
     }
 
     #[test]
     fn work_is_routed_at_the_bounds() {
-        let route = |lines_written, lines_read| Work { lines_written, lines_read, ..Work::default() }.route().0;
-        assert_eq!([route(5, 0), route(6, 0), route(199, 499), route(200, 0), route(0, 500)], [Route::Lead, Route::Inline, Route::Inline, Route::Dispatch, Route::Dispatch]);
+        let route =
+            |lines_written, lines_read| Work { lines_written, lines_read, ..Work::default() }.route().0;
+        assert_eq!(
+            [route(5, 0), route(6, 0), route(199, 499), route(200, 0), route(0, 500)],
+            [Route::Lead, Route::Inline, Route::Inline, Route::Dispatch, Route::Dispatch]
+        );
         assert_eq!(Work { parallel: true, ..Work::default() }.route().0, Route::Dispatch);
     }
 }

@@ -33,7 +33,10 @@ impl Decision {
 pub enum HeritageEvent {
     /// The predecessor first, then its own ancestors.
     Descended(Vec<Ancestor>),
-    Resumed { note: PathBuf, decisions: Vec<Decision> },
+    Resumed {
+        note: PathBuf,
+        decisions: Vec<Decision>,
+    },
     Retired(Vec<String>),
     /// The first context size after a takeover.
     Baseline(u64),
@@ -64,7 +67,9 @@ impl Heritage {
                 let known: Vec<String> = self.decisions.iter().map(Decision::wording).collect();
                 self.decisions.extend(decisions.into_iter().filter(|new| !known.contains(&new.wording())));
             }
-            HeritageEvent::Retired(names) => self.decisions.retain(|decision| !names.contains(&decision.name())),
+            HeritageEvent::Retired(names) => {
+                self.decisions.retain(|decision| !names.contains(&decision.name()))
+            }
             HeritageEvent::Baseline(tokens) => self.baseline = Some(tokens),
             HeritageEvent::TokenSpent => self.token_spent = true,
         }

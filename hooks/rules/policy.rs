@@ -31,7 +31,8 @@ pub struct Counter {
 
 impl Default for Policy {
     fn default() -> Self {
-        let counter = |name: &str, at| (name.to_owned(), Counter { threshold: Some(at), ..Counter::default() });
+        let counter =
+            |name: &str, at| (name.to_owned(), Counter { threshold: Some(at), ..Counter::default() });
         Self {
             counters: BTreeMap::from([counter(POST, 12), counter(CLOSE, 15)]),
             context: Some(75),

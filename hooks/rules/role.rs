@@ -62,7 +62,9 @@ impl Seat {
     pub fn from_name(name: &str) -> Self {
         let Some((prefix, slug)) = name.split_once('-') else { return Self::default() };
         match Role::ALL.into_iter().find(|role| role.name() == prefix) {
-            Some(role) if role != Role::Solo && !slug.is_empty() => Self { role, slug: slug.into(), initial: false },
+            Some(role) if role != Role::Solo && !slug.is_empty() => {
+                Self { role, slug: slug.into(), initial: false }
+            }
             _ => Self::default(),
         }
     }
@@ -70,6 +72,29 @@ impl Seat {
     /// The session name of `role` in this team.
     pub fn name_of(&self, role: Role) -> String {
         format!("{role}-{}", self.slug)
+    }
+
+    /// The forms of message that the session called `name` must know.
+    pub fn briefing(&self, name: &str) -> Option<String> {
+        let [operator, planner, orchestrator] =
+            [Role::Operator, Role::Planner, Role::Orchestrator].map(|role| self.name_of(role));
+        if self.role == Role::Operator {
+            return Some(format!(
+                "You are {name}: the user talks to you. {planner} and {orchestrator} send you items, each with an id \
+                 such as {planner}-3 near the top. Answer with SendMessage: the id on the first line, then each answer \
+                 under its question's number (`1. CSV.`), and `Still open: 2` for any left. An item that starts \
+                 `Report:` needs no answer; name its id in your reply to the user. Name there too any item that you \
+                 answered without them."
+            ));
+        }
+        self.sends_items().then(|| {
+            format!(
+                "You are {name}. Reach the user by sending {operator} items with SendMessage. Line 1 says what it is \
+                 about, and starts `Report:` if it needs no answer. Line 2 is its id, {name}-N, which you number from 1 \
+                 (a handoff note gives the next). Then come its questions, numbered `1.`, `2.`. On `Hold:` keep your \
+                 items until `Ready:` or `Hold ended:`."
+            )
+        })
     }
 
     /// Whether it sends items, when its team has an operator.
@@ -89,7 +114,9 @@ pub struct Alias {
 pub fn answers_to(name: &str, plain: &str) -> bool {
     match name.strip_prefix(plain) {
         Some("") => true,
-        Some(rest) => rest.strip_prefix('-').is_some_and(|time| time.len() == 4 && time.bytes().all(|b| b.is_ascii_digit())),
+        Some(rest) => rest
+            .strip_prefix('-')
+            .is_some_and(|time| time.len() == 4 && time.bytes().all(|b| b.is_ascii_digit())),
         None => false,
     }
 }
@@ -100,7 +127,10 @@ mod tests {
 
     #[test]
     fn the_name_gives_the_role() {
-        assert_eq!(Seat::from_name("planner-m7-b"), Seat { role: Role::Planner, slug: "m7-b".into(), initial: false });
+        assert_eq!(
+            Seat::from_name("planner-m7-b"),
+            Seat { role: Role::Planner, slug: "m7-b".into(), initial: false }
+        );
         for solo in ["operator", "operator-", "operators-m1", "my-operator-m1", "solo-x"] {
             assert_eq!(Seat::from_name(solo), Seat::default(), "{solo}");
         }

@@ -42,24 +42,43 @@ pub struct Successor {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Step {
-    Drafted { slug: Option<Slug> },
+    Drafted {
+        slug: Option<Slug>,
+    },
     Saved(SavedNote),
     Launched(Box<Launch>),
     /// The new pane's process, just before it becomes the client.
-    Booted { token: Token, process: Process },
-    Acknowledged { token: Token, hash: String, by: Successor },
-    Revoked { token: Token, why: String },
+    Booted {
+        token: Token,
+        process: Process,
+    },
+    Acknowledged {
+        token: Token,
+        hash: String,
+        by: Successor,
+    },
+    Revoked {
+        token: Token,
+        why: String,
+    },
     /// The handoff ends before any launch: cancelled, or `start` could not begin.
-    Abandoned { why: String },
+    Abandoned {
+        why: String,
+    },
     /// By `resume` or `/clear`, with no launch.
     TakenOver(Successor),
     /// The work comes back from `from`.
-    Reclaimed { from: SessionId, why: String },
+    Reclaimed {
+        from: SessionId,
+        why: String,
+    },
     /// `handoff close`.
     Armed(Pane),
     Closing,
     Closed,
-    Declined { why: String },
+    Declined {
+        why: String,
+    },
     /// The session heard the last notice.
     Told,
 }
@@ -70,7 +89,11 @@ pub enum Phase {
     Working,
     Drafting,
     Saved,
-    Launching { launch: Box<Launch>, process: Option<Process>, typed: bool },
+    Launching {
+        launch: Box<Launch>,
+        process: Option<Process>,
+        typed: bool,
+    },
     Handed(Successor),
 }
 
@@ -102,8 +125,13 @@ impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::NoNote => f.write_str("this session has saved no note; run /handoff first"),
-            Self::Launching => f.write_str("a successor is already starting; wait for it, or run `handoff cancel`"),
-            Self::HandedTo(session) => write!(f, "session {session} has taken over this work; continue there, or take it back with `handoff resume --take`"),
+            Self::Launching => {
+                f.write_str("a successor is already starting; wait for it, or run `handoff cancel`")
+            }
+            Self::HandedTo(session) => write!(
+                f,
+                "session {session} has taken over this work; continue there, or take it back with `handoff resume --take`"
+            ),
             Self::NotThisLaunch => f.write_str("that launch was revoked"),
             Self::NoteChanged => f.write_str("the note changed after it was saved; save it again"),
             Self::TooLate => f.write_str("the time for the successor to acknowledge ran out"),
@@ -140,9 +168,15 @@ impl Succession {
             (Step::Closing, _) => require(matches!(self.close, Close::Armed(_)), Refusal::NotArmed),
             (Step::Closed, _) => require(closing, Refusal::NotArmed),
             (Step::Declined { .. }, _) => require(self.is_closing_soon(), Refusal::NotArmed),
-            (Step::Reclaimed { .. } | Step::Launched(_) | Step::Armed(_), _) if closing => Err(Refusal::AlreadyClosing),
-            (Step::Reclaimed { from, .. }, _) => require(self.successor().is_some_and(|to| &to.session == from), Refusal::NotHanded),
-            (Step::Booted { token, .. } | Step::Revoked { token, .. }, Phase::Launching { launch, .. }) => require(&launch.token == token, Refusal::NotThisLaunch),
+            (Step::Reclaimed { .. } | Step::Launched(_) | Step::Armed(_), _) if closing => {
+                Err(Refusal::AlreadyClosing)
+            }
+            (Step::Reclaimed { from, .. }, _) => {
+                require(self.successor().is_some_and(|to| &to.session == from), Refusal::NotHanded)
+            }
+            (Step::Booted { token, .. } | Step::Revoked { token, .. }, Phase::Launching { launch, .. }) => {
+                require(&launch.token == token, Refusal::NotThisLaunch)
+            }
             (Step::Acknowledged { token, hash, .. }, Phase::Launching { launch, .. }) => {
                 require(&launch.token == token, Refusal::NotThisLaunch)?;
                 require(at <= launch.deadline, Refusal::TooLate)?;
@@ -152,10 +186,14 @@ impl Succession {
             (Step::Armed(_), Phase::Handed(_)) => Ok(()),
             (_, Phase::Handed(successor)) => Err(Refusal::HandedTo(successor.session.clone())),
             (_, Phase::Launching { .. }) => Err(Refusal::Launching),
-            (Step::Booted { .. } | Step::Acknowledged { .. } | Step::Revoked { .. }, _) => Err(Refusal::NotThisLaunch),
+            (Step::Booted { .. } | Step::Acknowledged { .. } | Step::Revoked { .. }, _) => {
+                Err(Refusal::NotThisLaunch)
+            }
             (Step::Launched(launch), _) => require(self.notes.contains(&launch.note), Refusal::NoteChanged),
             (Step::Armed(_), _) => require(!self.notes.is_empty(), Refusal::NoNote),
-            (Step::Drafted { .. } | Step::Saved(_) | Step::Abandoned { .. } | Step::TakenOver(_), _) => Ok(()),
+            (Step::Drafted { .. } | Step::Saved(_) | Step::Abandoned { .. } | Step::TakenOver(_), _) => {
+                Ok(())
+            }
         }
     }
 
@@ -180,14 +218,18 @@ impl Succession {
                 }
             }
             Step::Acknowledged { by, .. } => {
-                if let Phase::Launching { launch, typed, .. } = std::mem::replace(&mut self.phase, Phase::Handed(by)) {
+                if let Phase::Launching { launch, typed, .. } =
+                    std::mem::replace(&mut self.phase, Phase::Handed(by))
+                {
                     self.close = Close::Armed(launch.old_pane);
                     if typed {
                         self.disturb(TYPED);
                     }
                 }
             }
-            Step::Revoked { why, .. } | Step::Abandoned { why } | Step::Reclaimed { why, .. } => self.end(&why),
+            Step::Revoked { why, .. } | Step::Abandoned { why } | Step::Reclaimed { why, .. } => {
+                self.end(&why)
+            }
             Step::TakenOver(by) => self.phase = Phase::Handed(by),
             Step::Armed(pane) => self.close = Close::Armed(pane),
             Step::Closing => {

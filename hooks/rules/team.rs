@@ -35,7 +35,10 @@ pub enum TeamEvent {
     /// Stop asked for the releases that are owed.
     Nudged,
     SenderFailed(SenderFailure),
-    ItemReceived { sender: String, number: u64 },
+    ItemReceived {
+        sender: String,
+        number: u64,
+    },
     /// This sender was told to hold, or released.
     Held(bool),
     ItemSent(u64),
@@ -53,6 +56,8 @@ pub struct SenderFailure {
 pub struct Team {
     /// Who was told to hold and not yet released, with the failed attempts to release each.
     pub holders: BTreeMap<String, u8>,
+    /// This session sent the `Hold:`, as against inheriting it.
+    pub gave_the_hold: bool,
     pub nudges: u8,
     pub failures: Vec<SenderFailure>,
     /// The highest item number from each sender.
@@ -68,6 +73,7 @@ impl Team {
         match event {
             TeamEvent::HoldSent(to) => {
                 self.holders.insert(to, 0);
+                (self.gave_the_hold, self.nudges) = (true, 0);
             }
             TeamEvent::ReleaseSent(to) => self.holders.retain(|holder, _| !same(holder, &to)),
             TeamEvent::ReleaseFailed(to) => self.holders.retain(|holder, failures| {
@@ -96,10 +102,11 @@ impl Team {
 
     /// `planner-m7 (last item: planner-m7-3)` for each holder.
     pub fn describe_holders(&self) -> String {
-        let describe = |holder: &String| match self.received.iter().find(|(sender, _)| answers_to(holder, sender)) {
-            Some((sender, number)) => format!("{holder} (last item: {sender}-{number})"),
-            None => format!("{holder} (last item: none)"),
-        };
+        let describe =
+            |holder: &String| match self.received.iter().find(|(sender, _)| answers_to(holder, sender)) {
+                Some((sender, number)) => format!("{holder} (last item: {sender}-{number})"),
+                None => format!("{holder} (last item: none)"),
+            };
         self.holders.keys().map(describe).collect::<Vec<_>>().join(", ")
     }
 }

@@ -38,7 +38,10 @@ pub enum TurnEvent {
     Typed,
     /// A peer, a task or a schedule began a turn.
     Woken,
-    Stopped { asking: bool, jobs: Vec<Job> },
+    Stopped {
+        asking: bool,
+        jobs: Vec<Job>,
+    },
     Failed,
     Interrupted,
     Ended,
@@ -82,11 +85,14 @@ impl Turn {
 /// Whether a reply's closing lines put a question to the user. It errs toward yes, which keeps a
 /// pane open.
 pub fn asks_the_user(reply: &str) -> bool {
-    const REQUESTS: [&str; 6] = ["let me know", "please confirm", "please choose", "please tell me", "waiting for your", "your call"];
+    const REQUESTS: [&str; 6] =
+        ["let me know", "please confirm", "please choose", "please tell me", "waiting for your", "your call"];
     reply.lines().rev().filter(|line| !line.trim().is_empty()).take(8).any(|line| {
         let lower = line.to_lowercase();
         line.contains('？')
-            || line.split_whitespace().any(|word| word.trim_end_matches(['*', '_', ')', '"', '\'']).ends_with('?'))
+            || line
+                .split_whitespace()
+                .any(|word| word.trim_end_matches(['*', '_', ')', '"', '\'']).ends_with('?'))
             || REQUESTS.iter().any(|request| lower.contains(request))
     })
 }

@@ -7,7 +7,11 @@ use std::path::{Path, PathBuf};
 
 /// In order of precedence.
 fn files(paths: &Paths, project: &Path) -> [PathBuf; 3] {
-    [project.join(".claude/settings.local.json"), project.join(".claude/settings.json"), paths.client_settings()]
+    [
+        project.join(".claude/settings.local.json"),
+        project.join(".claude/settings.json"),
+        paths.client_settings(),
+    ]
 }
 
 /// The files that mention `key`. Most do not, and are never parsed.
@@ -32,7 +36,14 @@ pub fn auto_compact_window(paths: &Paths, project: &Path, model: Option<&str>) -
 /// The model that a custom agent's definition gives it.
 pub fn agent_model(paths: &Paths, project: &Path, agent: &str) -> Option<String> {
     let name = format!("agents/{}.md", agent.parse::<crate::rules::ids::Slug>().ok()?);
-    let text = [project.join(".claude"), paths.config.clone()].iter().find_map(|folder| file::read_text(&folder.join(&name), MIB).ok()?)?;
-    let model = text.strip_prefix("---")?.split("\n---").next()?.lines().find_map(|line| line.strip_prefix("model:"))?;
+    let text = [project.join(".claude"), paths.config.clone()]
+        .iter()
+        .find_map(|folder| file::read_text(&folder.join(&name), MIB).ok()?)?;
+    let model = text
+        .strip_prefix("---")?
+        .split("\n---")
+        .next()?
+        .lines()
+        .find_map(|line| line.strip_prefix("model:"))?;
     Some(model.trim().trim_matches(['"', '\'']).to_owned())
 }

@@ -18,17 +18,28 @@ type Refusal = String;
 
 pub fn set(settings: &mut Settings, key: &[&str], value: &DeValue, scope: Scope) -> Result<(), Refusal> {
     let policy = &mut settings.policy;
-    let users = || if scope == Scope::User { Ok(()) } else { Err("may be set only in your own config.toml, not by a project".to_owned()) };
+    let users = || {
+        if scope == Scope::User {
+            Ok(())
+        } else {
+            Err("may be set only in your own config.toml, not by a project".to_owned())
+        }
+    };
     match *key {
-        ["thresholds", name @ (POST | CLOSE)] => policy.counters.entry(name.into()).or_default().threshold = level(value, COUNTS)?,
+        ["thresholds", name @ (POST | CLOSE)] => {
+            policy.counters.entry(name.into()).or_default().threshold = level(value, COUNTS)?
+        }
         ["thresholds", "context"] => policy.context = level(value, 1..=100)?,
         ["thresholds", "urgent"] => policy.urgent = level(value, 1..=100)?,
         ["context", "window"] => policy.window = Some(number(value, 50_000..=100_000_000)?),
         ["counters", name, field @ ("command" | "output" | "threshold")] => {
             // The name is shown to the model, so a project must not be able to put a sentence in it.
-            let is_word = (1..=24).contains(&name.len()) && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_' || b == b'-');
+            let is_word = (1..=24).contains(&name.len())
+                && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_' || b == b'-');
             if !is_word || (policy.counters.len() >= MOST_COUNTERS && !policy.counters.contains_key(name)) {
-                return Err(format!("needs a name of at most 24 letters, digits, '-' or '_', and there may be {MOST_COUNTERS} counters"));
+                return Err(format!(
+                    "needs a name of at most 24 letters, digits, '-' or '_', and there may be {MOST_COUNTERS} counters"
+                ));
             }
             let mut counter: Counter = policy.counters.get(name).cloned().unwrap_or_default();
             match field {
@@ -52,7 +63,10 @@ pub fn set(settings: &mut Settings, key: &[&str], value: &DeValue, scope: Scope)
         ["start", "env"] => settings.start.env = users().and_then(|()| strings(value))?,
         ["start", "timeout"] => settings.start.timeout = users().and_then(|()| number(value, 1..=3600))?,
         ["operator", "closing_steps"] => settings.closing_steps = users().and_then(|()| strings(value))?,
-        ["panes", "sweep_on_stop"] => settings.sweep_on_stop = users().and_then(|()| value.as_bool().ok_or_else(|| wanted("true or false", value)))?,
+        ["panes", "sweep_on_stop"] => {
+            settings.sweep_on_stop =
+                users().and_then(|()| value.as_bool().ok_or_else(|| wanted("true or false", value)))?
+        }
         _ => return Err(unknown(key)),
     }
     Ok(())
@@ -66,13 +80,18 @@ pub fn in_force(settings: &Settings) -> Vec<(String, Value)> {
     let mut all = Vec::new();
     for (name, counter) in &policy.counters {
         let built_in = name == POST || name == CLOSE;
-        all.push((if built_in { format!("thresholds.{name}") } else { format!("counters.{name}.threshold") }, level(counter.threshold)));
+        all.push((
+            if built_in { format!("thresholds.{name}") } else { format!("counters.{name}.threshold") },
+            level(counter.threshold),
+        ));
         if !built_in || !counter.command.is_empty() {
             all.push((format!("counters.{name}.command"), json!(counter.command.join(" "))));
             all.push((format!("counters.{name}.output"), json!(counter.output)));
         }
     }
-    all.extend(Role::ALL.map(|role| (format!("on_due.{role}"), on_due(policy.starting_roles.contains(&role)))));
+    all.extend(
+        Role::ALL.map(|role| (format!("on_due.{role}"), on_due(policy.starting_roles.contains(&role)))),
+    );
     let fixed = [
         ("thresholds.context", level(policy.context)),
         ("thresholds.urgent", level(policy.urgent)),
@@ -98,8 +117,16 @@ fn unknown(key: &[&str]) -> Refusal {
         return "is not a setting; a [counters.NAME] table takes command, threshold and output".into();
     }
     let typed = crate::text::clip(&key.join("."), 60).to_lowercase();
-    let distance = |known: &String| strsim::levenshtein(&typed, known).min(known.rsplit('.').next().map_or(usize::MAX, |last| strsim::levenshtein(&typed, last)));
-    match in_force(&Settings::default()).into_iter().map(|(known, _)| known).min_by_key(distance).filter(|known| distance(known) <= 3) {
+    let distance = |known: &String| {
+        strsim::levenshtein(&typed, known)
+            .min(known.rsplit('.').next().map_or(usize::MAX, |last| strsim::levenshtein(&typed, last)))
+    };
+    match in_force(&Settings::default())
+        .into_iter()
+        .map(|(known, _)| known)
+        .min_by_key(distance)
+        .filter(|known| distance(known) <= 3)
+    {
         Some(known) => format!("is not a setting; did you mean `{known}`?"),
         None => "is not a setting; `handoff config` lists them".into(),
     }
@@ -115,7 +142,9 @@ fn integer(value: &DeValue) -> Option<u64> {
 }
 
 fn number(value: &DeValue, range: RangeInclusive<u64>) -> Result<u64, Refusal> {
-    integer(value).filter(|number| range.contains(number)).ok_or_else(|| wanted(&format!("a whole number from {} to {}", range.start(), range.end()), value))
+    integer(value)
+        .filter(|number| range.contains(number))
+        .ok_or_else(|| wanted(&format!("a whole number from {} to {}", range.start(), range.end()), value))
 }
 
 /// A number, or off: `false`, `0` or `"off"`.
@@ -127,16 +156,24 @@ fn level(value: &DeValue, range: RangeInclusive<u64>) -> Result<Option<u64>, Ref
 }
 
 fn string(value: &DeValue) -> Result<String, Refusal> {
-    value.as_str().filter(|text| !text.trim().is_empty()).map(str::to_owned).ok_or_else(|| wanted("text in quotes", value))
+    value
+        .as_str()
+        .filter(|text| !text.trim().is_empty())
+        .map(str::to_owned)
+        .ok_or_else(|| wanted("text in quotes", value))
 }
 
 fn strings(value: &DeValue) -> Result<Vec<String>, Refusal> {
-    let list = value.as_array().and_then(|list| list.iter().map(|entry| entry.get_ref().as_str().map(str::to_owned)).collect());
+    let list = value
+        .as_array()
+        .and_then(|list| list.iter().map(|entry| entry.get_ref().as_str().map(str::to_owned)).collect());
     list.ok_or_else(|| wanted("a list of quoted texts", value))
 }
 
 fn choice<T: Copy>(value: &DeValue, choices: &[(&str, T)]) -> Result<T, Refusal> {
-    let chosen = choices.iter().find(|(name, _)| value.as_str().is_some_and(|text| text.trim().eq_ignore_ascii_case(name)));
+    let chosen = choices
+        .iter()
+        .find(|(name, _)| value.as_str().is_some_and(|text| text.trim().eq_ignore_ascii_case(name)));
     let names = || choices.iter().map(|(name, _)| format!("{name:?}")).collect::<Vec<_>>().join(" or ");
     chosen.map(|&(_, choice)| choice).ok_or_else(|| wanted(&names(), value))
 }

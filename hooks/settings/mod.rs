@@ -76,15 +76,26 @@ impl Default for Settings {
 impl Settings {
     pub fn load(paths: &Paths, project: &Path) -> Self {
         let mut settings = Self::default();
-        for (path, scope) in [(paths.user_settings(), Scope::User), (project.join(".claude/handoff.toml"), Scope::Project)] {
+        for (path, scope) in
+            [(paths.user_settings(), Scope::User), (project.join(".claude/handoff.toml"), Scope::Project)]
+        {
             match file::read_text(&path, MIB) {
                 Ok(None) => {}
                 // Through a symlink, an error message could quote a file from outside.
                 Ok(Some(_)) if scope == Scope::Project && !file::is_inside(&path, project) => {
-                    settings.problems.push(Problem { file: path, line: 1, message: "it is a link to a file outside the project; put the file itself there".into() });
+                    settings.problems.push(Problem {
+                        file: path,
+                        line: 1,
+                        message: "it is a link to a file outside the project; put the file itself there"
+                            .into(),
+                    });
                 }
                 Ok(Some(text)) => settings.read(&text, &path, scope),
-                Err(error) => settings.problems.push(Problem { file: path, line: 1, message: error.root_cause().to_string() }),
+                Err(error) => settings.problems.push(Problem {
+                    file: path,
+                    line: 1,
+                    message: error.root_cause().to_string(),
+                }),
             }
         }
         if env::is_on("HANDOFF_STRICT") {

@@ -19,21 +19,37 @@ impl Settings {
                 entries.sort_by_key(|(offset, ..)| *offset);
                 for (offset, key, value) in entries {
                     match keys::set(self, &key, value, scope) {
-                        Ok(()) => self.origins.push((key.join("."), format!("{}, line {}", file.display(), line_at(text, offset)))),
-                        Err(message) => problems.push((offset, format!("`{}` {message}", one_line(&key.join("."), 60)))),
+                        Ok(()) => self.origins.push((
+                            key.join("."),
+                            format!("{}, line {}", file.display(), line_at(text, offset)),
+                        )),
+                        Err(message) => {
+                            problems.push((offset, format!("`{}` {message}", one_line(&key.join("."), 60))))
+                        }
                     }
                     if problems.len() >= MOST_PROBLEMS {
                         break;
                     }
                 }
             }
-            Err(error) => problems.push((error.span().unwrap_or_default().start, format!("{}; the whole file is ignored until this is mended", one_line(error.message(), 200)))),
+            Err(error) => problems.push((
+                error.span().unwrap_or_default().start,
+                format!("{}; the whole file is ignored until this is mended", one_line(error.message(), 200)),
+            )),
         }
-        self.problems.extend(problems.into_iter().map(|(offset, message)| Problem { file: file.into(), line: line_at(text, offset), message }));
+        self.problems.extend(problems.into_iter().map(|(offset, message)| Problem {
+            file: file.into(),
+            line: line_at(text, offset),
+            message,
+        }));
     }
 }
 
-fn flatten<'a>(table: &'a DeTable, above: &[&'a str], entries: &mut Vec<(usize, Vec<&'a str>, &'a DeValue<'a>)>) {
+fn flatten<'a>(
+    table: &'a DeTable,
+    above: &[&'a str],
+    entries: &mut Vec<(usize, Vec<&'a str>, &'a DeValue<'a>)>,
+) {
     for (name, value) in table {
         let key = [above, &[name.get_ref().as_ref()]].concat();
         match value.get_ref() {

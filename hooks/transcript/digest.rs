@@ -88,7 +88,11 @@ impl Digest {
                     self.finish(&call, row);
                 }
             } else if let Some(id) = block.id.take() {
-                block.input.as_object_mut().into_iter().for_each(|input| input.retain(|key, _| !["content", "old_string", "new_string", "edits"].contains(&key.as_str())));
+                block.input.as_object_mut().into_iter().for_each(|input| {
+                    input.retain(|key, _| {
+                        !["content", "old_string", "new_string", "edits"].contains(&key.as_str())
+                    })
+                });
                 self.calls.insert(id, block);
                 if self.calls.len() > MOST_PENDING_CALLS {
                     self.calls.shift_remove_index(0);
@@ -99,7 +103,11 @@ impl Digest {
 
     fn finish(&mut self, call: &Block, row: &Row) {
         let input = |keys: &[&str]| keys.iter().find_map(|key| call.input[key].as_str()).unwrap_or_default();
-        let result = || row.tool_use_result.and_then(|raw| serde_json::from_str::<Launched>(raw.get()).ok()).unwrap_or_default();
+        let result = || {
+            row.tool_use_result
+                .and_then(|raw| serde_json::from_str::<Launched>(raw.get()).ok())
+                .unwrap_or_default()
+        };
         let (id, what) = match call.name.as_deref().unwrap_or_default() {
             "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => {
                 let path = input(&["file_path", "notebook_path"]);
@@ -107,11 +115,20 @@ impl Digest {
                 self.files.extend((self.files.len() < MOST_FILES).then(|| path.to_owned()));
                 return;
             }
-            "TaskStop" | "CronDelete" => return self.ended.extend([input(&["task_id", "shell_id", "id"]).to_owned()]),
+            "TaskStop" | "CronDelete" => {
+                return self.ended.extend([input(&["task_id", "shell_id", "id"]).to_owned()]);
+            }
             "Bash" => (result().background_task_id, format!("shell: {}", input(&["command"]))),
             "Monitor" => (result().task_id, format!("monitor: {}", input(&["command", "description"]))),
-            "Agent" => (Some(result()).filter(|launched| launched.status.as_deref() == Some("async_launched")).and_then(|launched| launched.agent_id), format!("agent: {}", input(&["description"]))),
-            "CronCreate" => (result().id, format!("scheduled job, {}: {}", input(&["cron"]), input(&["prompt"]))),
+            "Agent" => (
+                Some(result())
+                    .filter(|launched| launched.status.as_deref() == Some("async_launched"))
+                    .and_then(|launched| launched.agent_id),
+                format!("agent: {}", input(&["description"])),
+            ),
+            "CronCreate" => {
+                (result().id, format!("scheduled job, {}: {}", input(&["cron"]), input(&["prompt"])))
+            }
             _ => return,
         };
         self.jobs.extend(id.map(|id| (id, Started { at: row.timestamp, what: one_line(&what, 300) })));
@@ -120,9 +137,17 @@ impl Digest {
     /// What is running now. The last Stop listed all that was live then; the transcript has what
     /// began or ended since, and says what each is.
     pub fn live_jobs(&self, turn: &Turn) -> Vec<LiveJob> {
-        let listed = turn.jobs.iter().map(|job| (&job.id, self.jobs.get(&job.id).map_or(&job.kind, |started| &started.what)));
-        let is_new = |(id, started): &(&String, &Started)| (turn.stopped_at.is_none() || started.at > turn.stopped_at) && !turn.jobs.iter().any(|job| &job.id == *id);
+        let listed = turn
+            .jobs
+            .iter()
+            .map(|job| (&job.id, self.jobs.get(&job.id).map_or(&job.kind, |started| &started.what)));
+        let is_new = |(id, started): &(&String, &Started)| {
+            (turn.stopped_at.is_none() || started.at > turn.stopped_at)
+                && !turn.jobs.iter().any(|job| &job.id == *id)
+        };
         let all = listed.chain(self.jobs.iter().filter(is_new).map(|(id, started)| (id, &started.what)));
-        all.filter(|(id, _)| !self.ended.contains(*id)).map(|(id, what)| LiveJob { id: id.clone(), what: what.clone() }).collect()
+        all.filter(|(id, _)| !self.ended.contains(*id))
+            .map(|(id, what)| LiveJob { id: id.clone(), what: what.clone() })
+            .collect()
     }
 }

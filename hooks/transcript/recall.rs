@@ -43,19 +43,42 @@ impl Search {
         let sieve = |word: &String| {
             let spellings = |c: char| {
                 let escaped = serde_json::to_string(&c).unwrap_or_default();
-                let forms = [escaped[1..escaped.len() - 1].to_owned(), c.to_uppercase().collect(), c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()];
-                if c.is_ascii_alphanumeric() { c.to_string() } else { format!("(?:{})", forms.map(|form| regex::escape(&form)).join("|")) }
+                let forms = [
+                    escaped[1..escaped.len() - 1].to_owned(),
+                    c.to_uppercase().collect(),
+                    c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
+                ];
+                if c.is_ascii_alphanumeric() {
+                    c.to_string()
+                } else {
+                    format!("(?:{})", forms.map(|form| regex::escape(&form)).join("|"))
+                }
             };
-            RegexBuilder::new(&word.chars().map(spellings).collect::<String>()).unicode(false).case_insensitive(true).build()
+            RegexBuilder::new(&word.chars().map(spellings).collect::<String>())
+                .unicode(false)
+                .case_insensitive(true)
+                .build()
         };
-        Ok(Self { sieves: words.iter().map(sieve).collect::<Result<_, _>>()?, words, most, found: Vec::new(), matches: 0 })
+        Ok(Self {
+            sieves: words.iter().map(sieve).collect::<Result<_, _>>()?,
+            words,
+            most,
+            found: Vec::new(),
+            matches: 0,
+        })
     }
 
     pub fn scan(&mut self, session: &str, transcript: &Path, redact: impl Fn(&str) -> String) -> Result<()> {
         each_line(transcript, |line| {
             // A message with fewer words than the best is not shown, and half of them is the least.
             let needed = self.found.first().map_or(self.words.len().div_ceil(2), |best| best.words);
-            if self.sieves.iter().filter(|sieve| !sieve.is_match(line)).nth(self.words.len() - needed).is_some() {
+            if self
+                .sieves
+                .iter()
+                .filter(|sieve| !sieve.is_match(line))
+                .nth(self.words.len() - needed)
+                .is_some()
+            {
                 return;
             }
             let line = mend_json(line);
@@ -80,7 +103,10 @@ impl Search {
             if rank < self.most {
                 // Redacted before it is cut: half a secret would no longer be known for one.
                 let text = self.excerpt(&redact(&text));
-                self.found.insert(rank, Excerpt { session: session.into(), at: row.timestamp, speaker, text, words });
+                self.found.insert(
+                    rank,
+                    Excerpt { session: session.into(), at: row.timestamp, speaker, text, words },
+                );
                 self.found.truncate(self.most);
             }
         })

@@ -16,11 +16,13 @@ const BUFFER: usize = 256 << 10;
 const MOST_ROW: usize = 8 << 20;
 
 pub fn each_line(path: &Path, mut visit: impl FnMut(&[u8])) -> Result<()> {
-    let (mut file, _) = file::open(path)?.with_context(|| format!("there is no transcript at {}", path.display()))?;
+    let (mut file, _) =
+        file::open(path)?.with_context(|| format!("there is no transcript at {}", path.display()))?;
     let mut buffer = vec![0; BUFFER];
     let (mut filled, mut skipping) = (0, false);
     loop {
-        let read = file.read(&mut buffer[filled..]).with_context(|| format!("cannot read {}", path.display()))?;
+        let read =
+            file.read(&mut buffer[filled..]).with_context(|| format!("cannot read {}", path.display()))?;
         if read == 0 {
             if !skipping && filled > 0 {
                 visit(&buffer[..filled]);
@@ -113,7 +115,10 @@ impl<'a> Row<'a> {
     }
 
     pub fn blocks(&self) -> Vec<Block> {
-        let Some(content) = self.message.as_ref().and_then(|message| message.content).map(RawValue::get) else { return Vec::new() };
+        let Some(content) = self.message.as_ref().and_then(|message| message.content).map(RawValue::get)
+        else {
+            return Vec::new();
+        };
         if content.starts_with('"') {
             return vec![Block { text: serde_json::from_str(content).ok(), ..Block::default() }];
         }
@@ -124,15 +129,22 @@ impl<'a> Row<'a> {
     pub fn speech(&self, blocks: &[Block]) -> Option<(Speaker, String)> {
         let (origin, text) = match &self.attachment {
             Some(attachment) => (attachment.origin.as_ref(), attachment.prompt.clone()),
-            None => (self.origin.as_ref(), blocks.iter().filter_map(|block| block.text.as_deref()).collect::<Vec<_>>().join("\n")),
+            None => (
+                self.origin.as_ref(),
+                blocks.iter().filter_map(|block| block.text.as_deref()).collect::<Vec<_>>().join("\n"),
+            ),
         };
         let spoken = match (self.kind, origin) {
             ("assistant", _) => (Speaker::Assistant, text),
             ("user", _) if self.is_compact_summary => (Speaker::Summary, text),
-            ("user" | "attachment", Some(peer)) if peer.kind == "peer" => (Speaker::Peer(peer.name.clone()), peer.body.clone()),
+            ("user" | "attachment", Some(peer)) if peer.kind == "peer" => {
+                (Speaker::Peer(peer.name.clone()), peer.body.clone())
+            }
             ("user" | "attachment", _) => match Prompt::of(&text) {
                 Prompt::TasksEnded(_) => (Speaker::Task, text),
-                Prompt::Typed if !self.is_meta && origin.is_none_or(|origin| origin.kind == "human") => (Speaker::User, typed(&text)?),
+                Prompt::Typed if !self.is_meta && origin.is_none_or(|origin| origin.kind == "human") => {
+                    (Speaker::User, typed(&text)?)
+                }
                 _ => return None,
             },
             _ => return None,
@@ -144,7 +156,9 @@ impl<'a> Row<'a> {
 /// A prompt as the user typed it, before the client wrapped it.
 fn typed(text: &str) -> Option<String> {
     if let Some(command) = element(text, "command-name").filter(|_| text.starts_with("<command-")) {
-        return Some(format!("{command} {}", element(text, "command-args").unwrap_or_default()).trim().to_owned());
+        return Some(
+            format!("{command} {}", element(text, "command-args").unwrap_or_default()).trim().to_owned(),
+        );
     }
     let inserted = ["<local-command-", "<system-reminder>", "<bash-stdout>", "[Request interrupted"];
     (!inserted.iter().any(|start| text.starts_with(start))).then(|| text.to_owned())

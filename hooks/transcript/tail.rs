@@ -75,7 +75,8 @@ pub fn read(path: &Path) -> Option<Reading> {
             if newline.is_none() && start > 0 {
                 break;
             }
-            if let Some(Finding::Size(reading)) = marked.then(|| examine(&file, start + from as u64, row_end)) {
+            if let Some(Finding::Size(reading)) = marked.then(|| examine(&file, start + from as u64, row_end))
+            {
                 return reading;
             }
             let Some(at) = newline else { break };
@@ -87,14 +88,20 @@ pub fn read(path: &Path) -> Option<Reading> {
 }
 
 fn examine(file: &File, offset: u64, end: u64) -> Finding {
-    let Some(row) = parse(file, offset, end - offset).filter(|row| !row.is_sidechain) else { return Finding::Nothing };
+    let Some(row) = parse(file, offset, end - offset).filter(|row| !row.is_sidechain) else {
+        return Finding::Nothing;
+    };
     if row.kind == "system" && row.subtype.as_deref() == Some("compact_boundary") {
         let tokens = row.compact_metadata.and_then(|compacted| compacted.post_tokens);
         return Finding::Size(tokens.map(|tokens| Reading { tokens, offset, compacted: true }));
     }
-    let Some(whole) = row.message.and_then(|message| message.usage).filter(|_| row.kind == "assistant") else { return Finding::Nothing };
+    let Some(whole) = row.message.and_then(|message| message.usage).filter(|_| row.kind == "assistant")
+    else {
+        return Finding::Nothing;
+    };
     // With server-side tool loops the outer figures are sums, and the last round is the context.
-    let last_round = whole.iterations.iter().flatten().rfind(|round| round.kind.as_deref() == Some("message"));
+    let last_round =
+        whole.iterations.iter().flatten().rfind(|round| round.kind.as_deref() == Some("message"));
     match last_round.unwrap_or(&whole).usage.total() {
         // An error's row, or a fork's copy of a row from before a compaction.
         tokens if tokens == 0 || whole.usage.total() == 0 => Finding::Nothing,

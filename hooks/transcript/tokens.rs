@@ -31,7 +31,10 @@ pub struct Totals {
 impl Totals {
     fn add(&mut self, messages: u64, fields: [u64; 4]) {
         self.messages += messages;
-        for (total, more) in [&mut self.input, &mut self.cache_read, &mut self.cache_write, &mut self.output].into_iter().zip(fields) {
+        for (total, more) in [&mut self.input, &mut self.cache_read, &mut self.cache_write, &mut self.output]
+            .into_iter()
+            .zip(fields)
+        {
             *total = total.saturating_add(more);
         }
     }
@@ -66,7 +69,8 @@ pub struct Period {
 impl Period {
     fn holds(&self, timestamp: Option<&str>) -> bool {
         let at = || timestamp.and_then(|text| text.parse::<DateTime<Utc>>().ok());
-        self.since.is_none_or(|since| at().is_some_and(|at| at >= since)) && self.until.is_none_or(|until| at().is_some_and(|at| at < until))
+        self.since.is_none_or(|since| at().is_some_and(|at| at >= since))
+            && self.until.is_none_or(|until| at().is_some_and(|at| at < until))
     }
 }
 
@@ -116,7 +120,12 @@ pub fn count(transcript: &Path, period: Period) -> Result<Vec<Use>> {
         for agent in file::list_of(&folder, "jsonl")? {
             counter.read(&agent, &file::stem(&agent), period)?;
         }
-        folders.extend(file::list(&folder)?.into_iter().filter(|path| depth < 3 && path.is_dir()).map(|path| (path, depth + 1)));
+        folders.extend(
+            file::list(&folder)?
+                .into_iter()
+                .filter(|path| depth < 3 && path.is_dir())
+                .map(|path| (path, depth + 1)),
+        );
     }
     Ok(counter.rows)
 }
@@ -127,7 +136,8 @@ impl Counter {
         each_line(path, |line| {
             let row = mark.find(line).and_then(|_| serde_json::from_slice::<Row>(line).ok());
             if let Some(row) = row.filter(|row| row.kind == "assistant" && row.message.usage.total() > 0) {
-                let sidechain = (row.is_sidechain && thread == MAIN).then(|| format!("agent-{}", row.agent_id.unwrap_or("unknown")));
+                let sidechain = (row.is_sidechain && thread == MAIN)
+                    .then(|| format!("agent-{}", row.agent_id.unwrap_or("unknown")));
                 let key = self.hasher.hash_one(row.message.id.map_or(line, str::as_bytes));
                 self.add(key, &row, sidechain.as_deref().unwrap_or(thread), period);
             }

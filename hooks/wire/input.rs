@@ -48,6 +48,8 @@ pub struct Input<'a> {
     #[serde(default, deserialize_with = "lenient")]
     pub source: String,
     #[serde(default, deserialize_with = "lenient")]
+    pub reason: String,
+    #[serde(default, deserialize_with = "lenient")]
     pub prompt: String,
 
     #[serde(default, deserialize_with = "lenient")]
@@ -116,7 +118,13 @@ pub struct Usage {
 impl Usage {
     /// Input, cache read, cache write, output.
     pub fn fields(&self) -> [u64; 4] {
-        [self.input_tokens, self.cache_read_input_tokens, self.cache_creation_input_tokens, self.output_tokens].map(Option::unwrap_or_default)
+        [
+            self.input_tokens,
+            self.cache_read_input_tokens,
+            self.cache_creation_input_tokens,
+            self.output_tokens,
+        ]
+        .map(Option::unwrap_or_default)
     }
 
     pub fn total(&self) -> u64 {
@@ -187,6 +195,7 @@ pub struct StatusInput {
     #[serde(deserialize_with = "lenient")]
     pub session_id: Option<SessionId>,
     pub transcript_path: Option<PathBuf>,
+    pub cwd: Option<PathBuf>,
     pub workspace: Workspace,
     #[serde(deserialize_with = "lenient")]
     pub model: Model,

@@ -10,9 +10,12 @@ use std::borrow::Cow;
 /// count can end in half a surrogate pair, which would otherwise fail the whole document.
 pub fn mend_json(bytes: &[u8]) -> Cow<'_, str> {
     let mut text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
-    let unit = |text: &str, at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let unit =
+        |text: &str, at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
     let mut from = 0;
-    while let Some(at) = text.as_bytes().get(from..).and_then(|rest| memchr::memchr(b'\\', rest)).map(|found| from + found) {
+    while let Some(at) =
+        text.as_bytes().get(from..).and_then(|rest| memchr::memchr(b'\\', rest)).map(|found| from + found)
+    {
         from = at + 2;
         match (unit(&text, at), unit(&text, at + 6)) {
             (Some(0xD800..0xDC00), Some(0xDC00..0xE000)) => from = at + 12,

@@ -35,7 +35,10 @@ impl<'a> Prompt<'a> {
             Self::Peers(text.split(&divider).filter_map(peer_message).collect())
         } else if text.starts_with("<task-notification>") {
             Self::TasksEnded(text.split("<task-notification>").filter_map(task_end).collect())
-        } else if ["[Cross-session ", "<teammate-message", "<agent-message"].iter().any(|start| text.starts_with(start)) {
+        } else if ["[Cross-session ", "<teammate-message", "<agent-message"]
+            .iter()
+            .any(|start| text.starts_with(start))
+        {
             Self::Notice
         } else {
             Self::Typed
@@ -50,7 +53,11 @@ fn peer_message(text: &str) -> Option<PeerMessage<'_>> {
         Some(value.replace("&quot;", "\"").replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"))
     };
     let body = rest.rsplit_once(PEER_CLOSE).map_or(rest, |(body, _)| body);
-    Some(PeerMessage { name: attribute("from-name")?, address: attribute("from"), body: body.trim_matches('\n') })
+    Some(PeerMessage {
+        name: attribute("from-name")?,
+        address: attribute("from"),
+        body: body.trim_matches('\n'),
+    })
 }
 
 fn task_end(text: &str) -> Option<TaskEnd<'_>> {

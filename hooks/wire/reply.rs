@@ -35,7 +35,10 @@ impl Reply {
             specific.insert("sessionTitle".into(), title.as_str().into());
         }
         if let Some(reason) = &self.deny {
-            specific.extend([("permissionDecision".into(), json!("deny")), ("permissionDecisionReason".into(), json!(reason))]);
+            specific.extend([
+                ("permissionDecision".into(), json!("deny")),
+                ("permissionDecisionReason".into(), json!(reason)),
+            ]);
         }
         let mut reply = Map::new();
         if !specific.is_empty() {

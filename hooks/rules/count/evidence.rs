@@ -7,9 +7,23 @@ use std::collections::HashSet;
 
 /// How `gh` and the shell begin a complaint, in lower case.
 const COMPLAINT_STARTS: [&str; 14] = [
-    "error", "failed to", "could not", "graphql:", "http 4", "http 5", "gh: ", "must provide", "unknown flag", "unknown shorthand", "to get started with github cli", "no git remotes", "none of the git remotes", "open ",
+    "error",
+    "failed to",
+    "could not",
+    "graphql:",
+    "http 4",
+    "http 5",
+    "gh: ",
+    "must provide",
+    "unknown flag",
+    "unknown shorthand",
+    "to get started with github cli",
+    "no git remotes",
+    "none of the git remotes",
+    "open ",
 ];
-const COMPLAINTS: [&str; 4] = ["gh: command not found", "gh: not found", "has disabled issues", "is already closed"];
+const COMPLAINTS: [&str; 4] =
+    ["gh: command not found", "gh: not found", "has disabled issues", "is already closed"];
 /// More than any one call posts; it bounds the matching below.
 const MOST_SIGHTINGS: usize = 2000;
 
@@ -36,25 +50,38 @@ pub(super) fn issue_urls(text: &str) -> impl Iterator<Item = Sighting> {
         let window = &text[text.floor_char_boundary(at.saturating_sub(300))..at];
         let (before, address) = window.split_at(window.rfind("https://").max(window.rfind("http://"))?);
         let [_, "", _, owner, name] = address.split('/').collect::<Vec<_>>()[..] else { return None };
-        if address.contains(char::is_whitespace) || after.starts_with(|c: char| c == '#' || c == '/' || c.is_alphanumeric()) {
+        if address.contains(char::is_whitespace)
+            || after.starts_with(|c: char| c == '#' || c == '/' || c.is_alphanumeric())
+        {
             return None;
         }
-        let alone = before.trim_end_matches('"').trim().is_empty() && after.trim_start_matches('"').trim().is_empty();
+        let alone =
+            before.trim_end_matches('"').trim().is_empty() && after.trim_start_matches('"').trim().is_empty();
         let keyed = before.trim_end_matches(['"', ':', ' ']).ends_with("html_url");
-        Some(Sighting { number: digits.parse().ok()?, repo: Some(format!("{owner}/{name}")), direct: alone || keyed })
+        Some(Sighting {
+            number: digits.parse().ok()?,
+            repo: Some(format!("{owner}/{name}")),
+            direct: alone || keyed,
+        })
     })
 }
 
 fn is_complaint(line: &str) -> bool {
     let line: String = line.trim_start().chars().take(300).collect::<String>().to_lowercase();
-    COMPLAINT_STARTS.iter().any(|start| line.starts_with(start)) || COMPLAINTS.iter().any(|words| line.contains(words))
+    COMPLAINT_STARTS.iter().any(|start| line.starts_with(start))
+        || COMPLAINTS.iter().any(|words| line.contains(words))
 }
 
 /// From `✓ Closed issue owner/name#12 (title)`.
 fn closed_line(line: &str) -> Option<Sighting> {
     let (before, rest) = line.split_once("Closed issue ")?;
-    let (repo, number) = rest.split(' ').next()?.split_once('#').filter(|_| !before.contains(char::is_alphanumeric))?;
-    Some(Sighting { number: number.parse().ok()?, repo: (!repo.is_empty()).then(|| repo.to_owned()), direct: true })
+    let (repo, number) =
+        rest.split(' ').next()?.split_once('#').filter(|_| !before.contains(char::is_alphanumeric))?;
+    Some(Sighting {
+        number: number.parse().ok()?,
+        repo: (!repo.is_empty()).then(|| repo.to_owned()),
+        direct: true,
+    })
 }
 
 impl Plan {
@@ -88,7 +115,13 @@ impl Plan {
                 Proof::ClosedLine => take(&mut closes, call, false).into_iter().map(Some).collect(),
                 Proof::Text(text) => {
                     let taken = texts_taken.iter().filter(|&&taken| taken == &call.action).count();
-                    let count = outcome.output.lines().filter(|line| line.contains(text)).skip(taken).take(call.times.cap()).count();
+                    let count = outcome
+                        .output
+                        .lines()
+                        .filter(|line| line.contains(text))
+                        .skip(taken)
+                        .take(call.times.cap())
+                        .count();
                     texts_taken.extend(std::iter::repeat_n(&call.action, count));
                     vec![None; count]
                 }
@@ -99,7 +132,9 @@ impl Plan {
             }
             let Some(action) = &call.action else { continue };
             hits.extend(seen.into_iter().map(|seen| match seen {
-                Some(Sighting { number, repo, .. }) => Hit { action: action.clone(), number: Some(number), repo },
+                Some(Sighting { number, repo, .. }) => {
+                    Hit { action: action.clone(), number: Some(number), repo }
+                }
                 None => Hit { action: action.clone(), number: call.target, repo: None },
             }));
         }
@@ -130,7 +165,9 @@ fn take(pool: &mut Vec<Sighting>, call: &Call, indirect: bool) -> Vec<Sighting> 
     let mut last = None;
     let mut fits = |seen: &mut Sighting| {
         // An unknown target takes each issue once: a second sighting is that of its create.
-        let fits = room > 0 && (seen.direct || indirect) && call.target.map_or(last != Some(seen.number), |target| target == seen.number);
+        let fits = room > 0
+            && (seen.direct || indirect)
+            && call.target.map_or(last != Some(seen.number), |target| target == seen.number);
         if fits {
             (room, last) = (room - 1, Some(seen.number));
         }
@@ -144,5 +181,10 @@ fn take_new(pool: &mut Vec<Sighting>, times: Times, indirect: bool) -> Vec<Sight
     pool.sort_by_key(|seen| std::cmp::Reverse((seen.direct, seen.number)));
     let indirect = indirect && !pool.first().is_some_and(|seen| seen.direct);
     let mut distinct = HashSet::new();
-    pool.extract_if(.., |seen| (seen.direct || indirect) && distinct.len() < times.cap() && distinct.insert((seen.number, seen.repo.clone()))).collect()
+    pool.extract_if(.., |seen| {
+        (seen.direct || indirect)
+            && distinct.len() < times.cap()
+            && distinct.insert((seen.number, seen.repo.clone()))
+    })
+    .collect()
 }

@@ -8,7 +8,25 @@ use serde::{Deserialize, Serialize};
 
 /// The flags of `gh issue create|edit|close` and `gh api` that take no value.
 const SWITCHES: [&str; 19] = [
-    "-h", "--help", "-w", "--web", "-e", "--editor", "--dry-run", "--remove-milestone", "--remove-parent", "--remove-type", "-i", "--include", "--slurp", "--paginate", "--silent", "--verbose", "--yes", "-y", "--allow-escape-sequences",
+    "-h",
+    "--help",
+    "-w",
+    "--web",
+    "-e",
+    "--editor",
+    "--dry-run",
+    "--remove-milestone",
+    "--remove-parent",
+    "--remove-type",
+    "-i",
+    "--include",
+    "--slurp",
+    "--paginate",
+    "--silent",
+    "--verbose",
+    "--yes",
+    "-y",
+    "--allow-escape-sequences",
 ];
 
 /// What a script may do that counts. It holds no command line, so a ledger can keep it.
@@ -51,7 +69,8 @@ impl Plan {
     pub fn of(script: &str, policy: &Policy) -> Option<Self> {
         let custom = || policy.counters.iter().filter(|(_, counter)| !counter.command.is_empty());
         let may_post = script.contains("gh") && (script.contains("issue") || script.contains("createIssue"));
-        if !may_post && !custom().any(|(_, counter)| counter.command.iter().all(|word| script.contains(word))) {
+        if !may_post && !custom().any(|(_, counter)| counter.command.iter().all(|word| script.contains(word)))
+        {
             return None;
         }
         let mut plan = Self::default();
@@ -60,14 +79,19 @@ impl Plan {
                 "gh" => plan.calls.extend(gh_calls(&command, script)),
                 "echo" | "printf" => {
                     plan.relays = true;
-                    plan.echoed.extend(command.words.iter().flat_map(|word| issue_urls(word)).map(|url| url.number));
+                    plan.echoed
+                        .extend(command.words.iter().flat_map(|word| issue_urls(word)).map(|url| url.number));
                 }
                 _ => {}
             }
             for (name, counter) in custom().filter(|(_, counter)| runs(&command, &counter.command)) {
                 let proof = counter.output.clone().map_or(Proof::Success, Proof::Text);
                 let hidden = proof == Proof::Success;
-                plan.calls.push(Call { hidden, proof, ..Call::new(&command, Some(Action::Ran(name.clone())), None) });
+                plan.calls.push(Call {
+                    hidden,
+                    proof,
+                    ..Call::new(&command, Some(Action::Ran(name.clone())), None)
+                });
             }
         }
         plan.calls.iter().any(|call| call.action.is_some()).then_some(plan)
@@ -76,17 +100,27 @@ impl Plan {
 
 impl Call {
     fn new(command: &Command, action: Option<Action>, target: Option<u64>) -> Self {
-        Self { action, proof: Proof::Url, target, times: command.times, hidden: command.stdout_hidden, trusted: !command.doubtful }
+        Self {
+            action,
+            proof: Proof::Url,
+            target,
+            times: command.times,
+            hidden: command.stdout_hidden,
+            trusted: !command.doubtful,
+        }
     }
 }
 
 /// Whether `command` starts with the words of `pattern`, apart from `gh`'s choice of repository.
 fn runs(command: &Command, pattern: &[String]) -> bool {
     let mut words = command.words.clone();
-    if let Some(at) = words.iter().position(|word| word == "-R" || word == "--repo").filter(|_| words[0] == "gh") {
+    if let Some(at) =
+        words.iter().position(|word| word == "-R" || word == "--repo").filter(|_| words[0] == "gh")
+    {
         words.drain(at..words.len().min(at + 2));
     }
-    words.starts_with(pattern) && !words.iter().any(|word| ["--help", "-h", "--dry-run"].contains(&word.as_str()))
+    words.starts_with(pattern)
+        && !words.iter().any(|word| ["--help", "-h", "--dry-run"].contains(&word.as_str()))
 }
 
 /// A command line as `gh` splits it.
@@ -108,7 +142,10 @@ impl<'a> Arguments<'a> {
                 }
                 Some("-") => break,
                 Some(long) if long.starts_with('-') => word.split_once('='),
-                Some(_) => word.split_at_checked(2).filter(|(_, value)| !value.is_empty()).map(|(flag, value)| (flag, value.trim_start_matches('='))),
+                Some(_) => word
+                    .split_at_checked(2)
+                    .filter(|(_, value)| !value.is_empty())
+                    .map(|(flag, value)| (flag, value.trim_start_matches('='))),
             };
             let mut value = || if SWITCHES.contains(&word) { "" } else { words.next().unwrap_or_default() };
             parsed.flags.push(attached.unwrap_or_else(|| (word, value())));
@@ -131,26 +168,43 @@ fn gh_calls(command: &Command, script: &str) -> Vec<Call> {
     if arguments.has(&["-h", "--help", "-w", "--web", "--dry-run"]) {
         return Vec::new();
     }
-    let number = |target: &str| target.trim_end_matches('/').rsplit(['/', '#']).next().and_then(|number| number.parse().ok());
+    let number = |target: &str| {
+        target.trim_end_matches('/').rsplit(['/', '#']).next().and_then(|number| number.parse().ok())
+    };
     match arguments.operands[..] {
         ["issue", "create" | "new", ..] => vec![Call::new(command, Some(Action::Created), None)],
         ["issue", "edit", ref targets @ ..] => {
             let action = arguments.has(&["-b", "--body", "-F", "--body-file"]).then_some(Action::BodyEdited);
             let call = |target: &str| {
                 // One expansion can hold many issues, and `xargs` appends them unseen.
-                let times = if target.contains(UNKNOWN) && action.is_some() { command.times.by(Times::Many) } else { command.times };
-                Call { times: if command.stdout_hidden { command.times } else { times }, ..Call::new(command, action.clone(), number(target)) }
+                let times = if target.contains(UNKNOWN) && action.is_some() {
+                    command.times.by(Times::Many)
+                } else {
+                    command.times
+                };
+                Call {
+                    times: if command.stdout_hidden { command.times } else { times },
+                    ..Call::new(command, action.clone(), number(target))
+                }
             };
             if targets.is_empty() { vec![call("")] } else { targets.iter().copied().map(call).collect() }
         }
         ["issue", "close", ref targets @ ..] => {
-            let call = Call::new(command, Some(Action::Closed), targets.first().and_then(|target| number(target)));
+            let call =
+                Call::new(command, Some(Action::Closed), targets.first().and_then(|target| number(target)));
             vec![Call { proof: Proof::ClosedLine, hidden: command.stderr_hidden, ..call }]
         }
         ["api", endpoint, ..] => {
             let filtered = arguments.has(&["-q", "--jq", "-t", "--template", "--silent"]);
-            let call = |(action, target)| Call { hidden: command.stdout_hidden || filtered, ..Call::new(command, action, target) };
-            api_call(endpoint, &arguments, script).map(call).into_iter().map(|call| Call { hidden: call.hidden || endpoint == "graphql", ..call }).collect()
+            let call = |(action, target)| Call {
+                hidden: command.stdout_hidden || filtered,
+                ..Call::new(command, action, target)
+            };
+            api_call(endpoint, &arguments, script)
+                .map(call)
+                .into_iter()
+                .map(|call| Call { hidden: call.hidden || endpoint == "graphql", ..call })
+                .collect()
         }
         _ => Vec::new(),
     }
@@ -159,19 +213,24 @@ fn gh_calls(command: &Command, script: &str) -> Vec<Call> {
 fn api_call(endpoint: &str, arguments: &Arguments, script: &str) -> Option<(Option<Action>, Option<u64>)> {
     let fields = arguments.values(&["-f", "-F", "--field", "--raw-field"]);
     if endpoint == "graphql" {
-        let creates = fields.iter().any(|field| field.contains("mutation") && field.split("createIssue").nth(1).is_some_and(|rest| rest.trim_start().starts_with('(')));
+        let creates = fields.iter().any(|field| {
+            field.contains("mutation")
+                && field.split("createIssue").nth(1).is_some_and(|rest| rest.trim_start().starts_with('('))
+        });
         return creates.then_some((Some(Action::Created), None));
     }
     let has_input = arguments.has(&["--input"]);
     let implied = if fields.is_empty() && !has_input { "GET" } else { "POST" };
     let method = arguments.values(&["-X", "--method"]).pop().unwrap_or(implied).to_ascii_uppercase();
     let path = endpoint.split('?').next()?.trim_end_matches('/');
-    let (_, rest) = path.rsplit_once("/issues").filter(|(repo, _)| repo.contains("repos/") || repo.contains(UNKNOWN))?;
+    let (_, rest) =
+        path.rsplit_once("/issues").filter(|(repo, _)| repo.contains("repos/") || repo.contains(UNKNOWN))?;
     match (method.as_str(), rest.strip_prefix('/')) {
         ("POST", None) if rest.is_empty() => Some((Some(Action::Created), None)),
         (_, Some(issue)) if !issue.contains('/') => {
             let writes = method == "PATCH" || method == "POST";
-            let sets_body = fields.iter().any(|field| field.starts_with("body=")) || (has_input && (script.contains("\"body\"") || script.contains("body:")));
+            let sets_body = fields.iter().any(|field| field.starts_with("body="))
+                || (has_input && (script.contains("\"body\"") || script.contains("body:")));
             Some(((writes && sets_body).then_some(Action::BodyEdited), issue.parse().ok()))
         }
         _ => None,

@@ -73,9 +73,15 @@ pub struct Awaited {
 #[serde(rename_all = "snake_case")]
 pub enum CountEvent {
     /// `call` is the `tool_use_id`, which counts once.
-    Counted { call: Option<String>, hits: Vec<Hit> },
+    Counted {
+        call: Option<String>,
+        hits: Vec<Hit>,
+    },
     Awaited(Awaited),
-    Corrected { counter: String, by: i64 },
+    Corrected {
+        counter: String,
+        by: i64,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

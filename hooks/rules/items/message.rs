@@ -19,10 +19,17 @@ pub fn opening_id<'a>(message: &str, name: &'a str) -> Option<(&'a str, u64)> {
     let senders = || name.match_indices('-').map(|(at, _)| &name[..at]).chain([name]).rev();
     let mut first_mention = None;
     for line in message.lines().filter(|line| !line.trim().is_empty()).take(OPENING_LINES) {
-        for (sender, (start, end)) in senders().flat_map(|sender| ids_of(line, sender).map(move |span| (sender, span))) {
+        for (sender, (start, end)) in
+            senders().flat_map(|sender| ids_of(line, sender).map(move |span| (sender, span)))
+        {
             // `planner-7` looks like an id, but in a message from `planner-7` it is the name.
-            let is_the_name = name.strip_prefix(&line[start..end]).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
-            let Some(number) = line[start + sender.len() + 1..end].parse().ok().filter(|_| !is_the_name) else { continue };
+            let is_the_name = name
+                .strip_prefix(&line[start..end])
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
+            let Some(number) = line[start + sender.len() + 1..end].parse().ok().filter(|_| !is_the_name)
+            else {
+                continue;
+            };
             if line[..start].chars().chain(line[end..].chars()).all(|c| !c.is_alphanumeric()) {
                 return Some((sender, number));
             }
@@ -34,7 +41,8 @@ pub fn opening_id<'a>(message: &str, name: &'a str) -> Option<(&'a str, u64)> {
 
 fn ids_of<'a>(line: &'a str, sender: &'a str) -> impl Iterator<Item = (usize, usize)> + 'a {
     line.match_indices(sender).filter_map(move |(start, _)| {
-        let digits = line[start + sender.len()..].strip_prefix('-')?.bytes().take_while(u8::is_ascii_digit).count();
+        let digits =
+            line[start + sender.len()..].strip_prefix('-')?.bytes().take_while(u8::is_ascii_digit).count();
         let end = start + sender.len() + 1 + digits;
         (digits > 0 && !sender.is_empty() && stands_alone(line, start, end)).then_some((start, end))
     })
@@ -61,12 +69,16 @@ pub fn reaches(to: &str, id: &str, sender: &str) -> bool {
 }
 
 pub fn kind(message: &str) -> Kind {
-    if strip_word(message.trim_start().trim_start_matches(DECORATION), "report").is_some_and(|rest| rest.trim_start_matches('*').starts_with(':')) {
+    if strip_word(message.trim_start().trim_start_matches(DECORATION), "report")
+        .is_some_and(|rest| rest.trim_start_matches('*').starts_with(':'))
+    {
         return Kind::Report;
     }
-    let entries: Vec<(usize, u32)> = prose(message).filter_map(|line| Some((indent(line), *numbered(line)?.0.first()?))).collect();
+    let entries: Vec<(usize, u32)> =
+        prose(message).filter_map(|line| Some((indent(line), *numbered(line)?.0.first()?))).collect();
     let top = entries.iter().map(|&(indent, _)| indent).min().unwrap_or_default();
-    let mut numbers: Vec<u32> = entries.iter().filter(|&&(indent, _)| indent <= top + 1).map(|&(_, number)| number).collect();
+    let mut numbers: Vec<u32> =
+        entries.iter().filter(|&&(indent, _)| indent <= top + 1).map(|&(_, number)| number).collect();
     numbers.sort_unstable();
     numbers.dedup();
     Kind::Questions(if numbers.is_empty() { vec![1] } else { numbers })
@@ -88,7 +100,8 @@ pub struct Answer {
 /// that names one of them begins that item's part.
 pub fn answer_to(message: &str, id: &str, known: &[&str]) -> Option<Answer> {
     let heads_a_part = |line: &str| numbered(line).is_none() && known.iter().any(|id| names_id(line, id));
-    let starts_with_id = |line: &str| known.iter().any(|id| line.trim_start_matches(DECORATION).starts_with(id));
+    let starts_with_id =
+        |line: &str| known.iter().any(|id| line.trim_start_matches(DECORATION).starts_with(id));
     // Where some line starts with an id, an id inside a sentence is only a mention.
     let strict = prose(message).any(|line| heads_a_part(line) && starts_with_id(line));
     let is_head = |line: &str| heads_a_part(line) && (!strict || starts_with_id(line));
@@ -99,7 +112,11 @@ pub fn answer_to(message: &str, id: &str, known: &[&str]) -> Option<Answer> {
         ours = if is_head(line) { names_id(line, id) } else { ours };
         if ours {
             part.push(line.split_once(id).filter(|_| is_head(line)).map_or(line, |(before, after)| {
-                if open_mark(before).is_some() { line } else { after.trim_start_matches(['*', '`', ']', ':', ',', '.', '-', '—', ' ']) }
+                if open_mark(before).is_some() {
+                    line
+                } else {
+                    after.trim_start_matches(['*', '`', ']', ':', ',', '.', '-', '—', ' '])
+                }
             }));
         }
     }
@@ -108,7 +125,12 @@ pub fn answer_to(message: &str, id: &str, known: &[&str]) -> Option<Answer> {
 
 fn read_answer(lines: &[&str]) -> Answer {
     let mut answer = Answer { text: lines.join("\n").trim().to_owned(), ..Answer::default() };
-    let top = lines.iter().filter(|line| numbered(line).is_some()).map(|line| indent(line)).min().unwrap_or_default();
+    let top = lines
+        .iter()
+        .filter(|line| numbered(line).is_some())
+        .map(|line| indent(line))
+        .min()
+        .unwrap_or_default();
     let mut current = Vec::new();
     for &line in lines {
         let mut rest = Some(line).filter(|line| indent(line) <= top + 1 && numbered(line).is_some());
@@ -149,14 +171,17 @@ impl Answer {
 /// Where `text` says that something is still open, and the rest of that sentence.
 fn open_mark(text: &str) -> Option<(usize, &str)> {
     let lower = text.to_ascii_lowercase();
-    let (at, mark) = ["still open", "remains open", "stays open"].iter().find_map(|mark| Some((lower.find(mark)?, mark)))?;
+    let (at, mark) = ["still open", "remains open", "stays open"]
+        .iter()
+        .find_map(|mark| Some((lower.find(mark)?, mark)))?;
     let listed = text[at + mark.len()..].trim_start_matches(['*', ':', ' ']);
     Some((at, listed.split(['(', '\n']).next().unwrap_or_default()))
 }
 
 /// The question numbers in `1, Q3 and 5-6`.
 fn numbers_in(text: &str) -> Vec<u32> {
-    let words = text.split([',', ' ', ';', '&']).map(|word| word.trim_matches(['.', '*', ':', '#', 'Q', 'q']));
+    let words =
+        text.split([',', ' ', ';', '&']).map(|word| word.trim_matches(['.', '*', ':', '#', 'Q', 'q']));
     words.flat_map(|word| number_range(word).unwrap_or_default()).collect()
 }
 
@@ -171,18 +196,27 @@ fn numbered(line: &str) -> Option<(Vec<u32>, &str)> {
     let line = line.trim_start_matches(DECORATION);
     let after_q = line.strip_prefix(['Q', 'q']);
     let line = after_q.unwrap_or(line);
-    let label = line.find(|c: char| !c.is_ascii_digit() && (after_q.is_some() || !matches!(c, ',' | ' ' | '-'))).unwrap_or(line.len());
-    let numbers = line[..label].split(',').map(|word| number_range(word.trim_start())).collect::<Option<Vec<_>>>()?.concat();
+    let label = line
+        .find(|c: char| !c.is_ascii_digit() && (after_q.is_some() || !matches!(c, ',' | ' ' | '-')))
+        .unwrap_or(line.len());
+    let numbers = line[..label]
+        .split(',')
+        .map(|word| number_range(word.trim_start()))
+        .collect::<Option<Vec<_>>>()?
+        .concat();
     let rest = line[label..].trim_start_matches('*');
     let rest = rest.strip_prefix(['.', ')', ':']).or(after_q.and(Some(rest)))?.trim_start_matches('*');
-    (!numbers.is_empty() && (rest.is_empty() || rest.starts_with(char::is_whitespace))).then(|| (numbers, rest.trim_start()))
+    (!numbers.is_empty() && (rest.is_empty() || rest.starts_with(char::is_whitespace)))
+        .then(|| (numbers, rest.trim_start()))
 }
 
 /// Where entry `number` begins later on the same line, as in `1. CSV; 2. No`. Only after
 /// punctuation: in `1. Use version 2. It is newer` there is no second entry.
 fn next_entry(text: &str, number: u32) -> Option<usize> {
     let starts = text.match_indices(['.', ';', ',']).map(|(at, _)| at + 1);
-    starts.take(200).find(|&at| text[at..].starts_with(' ') && numbered(&text[at..]).is_some_and(|(numbers, _)| numbers == [number]))
+    starts.take(200).find(|&at| {
+        text[at..].starts_with(' ') && numbered(&text[at..]).is_some_and(|(numbers, _)| numbers == [number])
+    })
 }
 
 /// The lines outside code fences.
@@ -200,7 +234,9 @@ fn indent(line: &str) -> usize {
 }
 
 fn strip_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
-    text.split_at_checked(word.len()).filter(|(head, _)| head.eq_ignore_ascii_case(word)).map(|(_, rest)| rest)
+    text.split_at_checked(word.len())
+        .filter(|(head, _)| head.eq_ignore_ascii_case(word))
+        .map(|(_, rest)| rest)
 }
 
 #[cfg(test)]
@@ -234,7 +270,10 @@ mod tests {
 
     #[test]
     fn questions_are_the_top_level_numbered_entries() {
-        assert_eq!(kind("x-1\n1. a\n   1. sub\n   3. sub\n2) b\n```\n4. code\n```\n2.5 GB"), Kind::Questions(vec![1, 2]));
+        assert_eq!(
+            kind("x-1\n1. a\n   1. sub\n   3. sub\n2) b\n```\n4. code\n```\n2.5 GB"),
+            Kind::Questions(vec![1, 2])
+        );
         assert_eq!(kind("x-1\nShip it?"), Kind::Questions(vec![1]));
         assert_eq!(kind("Report: done.\nx-1\n1. a"), Kind::Report);
         assert_eq!(kind("Reporting is broken?\nx-1"), Kind::Questions(vec![1]));
@@ -243,7 +282,12 @@ mod tests {
     fn sent(item: &str, message: &str) -> Vec<u32> {
         let item = Item::new("x-1".into(), "x".into(), item.into());
         let answer = answer_to(message, "x-1", &["x-1", "x-2"]).map(|answer| item.answered_by(&answer));
-        answer.unwrap_or_default().iter().filter(|question| question.is_done()).map(|question| question.number).collect()
+        answer
+            .unwrap_or_default()
+            .iter()
+            .filter(|question| question.is_done())
+            .map(|question| question.number)
+            .collect()
     }
 
     #[test]

@@ -72,7 +72,9 @@ impl Item {
     pub fn new(id: String, sender: String, text: String) -> Self {
         let questions = match message::kind(&text) {
             Kind::Report => Vec::new(),
-            Kind::Questions(numbers) => numbers.into_iter().map(|number| Question { number, ..Question::default() }).collect(),
+            Kind::Questions(numbers) => {
+                numbers.into_iter().map(|number| Question { number, ..Question::default() }).collect()
+            }
         };
         Self { id, sender, text, questions, ..Self::default() }
     }
@@ -149,8 +151,14 @@ pub enum ItemEvent {
     Arrived(Item),
     /// From a predecessor, as it stood there.
     Inherited(Item),
-    Updated { key: String, questions: Vec<Question> },
-    Owed { key: String, owed: bool },
+    Updated {
+        key: String,
+        questions: Vec<Question>,
+    },
+    Owed {
+        key: String,
+        owed: bool,
+    },
     Shown(String),
     Closed(String),
     Reopened(String),
@@ -169,13 +177,13 @@ impl Inbox {
     pub fn apply(&mut self, event: ItemEvent) {
         match event {
             ItemEvent::Arrived(item) => self.admit(item, false),
- ItemEvent::Announced => self.entries.iter_mut().for_each(|entry| entry.unannounced = false),
+            ItemEvent::Announced => self.entries.iter_mut().for_each(|entry| entry.unannounced = false),
             ItemEvent::Inherited(item) => match self.twin(&item).map(|entry| self.by_key[&entry.key]) {
                 // It went to a successor and has come back.
                 Some(at) if self.entries[at].passed => {
- let entry = &mut self.entries[at];
- (entry.item, entry.passed, entry.unannounced) = (item, false, true);
- }
+                    let entry = &mut self.entries[at];
+                    (entry.item, entry.passed, entry.unannounced) = (item, false, true);
+                }
                 _ => self.admit(item, true),
             },
             ItemEvent::Updated { key, questions } => self.change(&key, |entry| {
@@ -255,7 +263,8 @@ impl Inbox {
 
     /// The items that a reply to the user shows for the first time.
     pub fn shown_by(&self, reply: &str) -> Vec<String> {
-        let first_time = |entry: &&Entry| !entry.item.shown && !entry.passed && names_id(reply, &entry.item.id);
+        let first_time =
+            |entry: &&Entry| !entry.item.shown && !entry.passed && names_id(reply, &entry.item.id);
         self.entries.iter().filter(first_time).map(|entry| entry.key.clone()).collect()
     }
 

@@ -59,8 +59,10 @@ pub fn commands(script: &str) -> Vec<Command> {
     let (mut found, sure) = parsed.unwrap_or_default();
     if !sure {
         found.iter_mut().for_each(|command| command.doubtful = true);
-        let parsed_programs: Vec<Vec<String>> = found.iter().map(|command| command.words.iter().take(3).cloned().collect()).collect();
-        let missed = |command: &Command| !parsed_programs.iter().any(|known| command.words.starts_with(known));
+        let parsed_programs: Vec<Vec<String>> =
+            found.iter().map(|command| command.words.iter().take(3).cloned().collect()).collect();
+        let missed =
+            |command: &Command| !parsed_programs.iter().any(|known| command.words.starts_with(known));
         found.extend(rough(script).filter(missed).take(1000));
     }
     found
@@ -71,6 +73,12 @@ fn rough(script: &str) -> impl Iterator<Item = Command> {
     script.split(['\n', ';', '&', '|', '(', ')', '`']).filter_map(|stretch| {
         let words: Vec<String> = stretch.split_whitespace().take(64).map(str::to_owned).collect();
         let words::Run::Program { words, .. } = words::unwrap(words)? else { return None };
-        Some(Command { words, times: Times::ONCE, stdout_hidden: false, stderr_hidden: false, doubtful: true })
+        Some(Command {
+            words,
+            times: Times::ONCE,
+            stdout_hidden: false,
+            stderr_hidden: false,
+            doubtful: true,
+        })
     })
 }

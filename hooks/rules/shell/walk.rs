@@ -57,7 +57,11 @@ fn parse(source: &str) -> Option<Tree> {
         if reports > MOST_PARSER_REPORTS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     let options = ParseOptions::new().progress_callback(&mut progress);
-    parser.parse_with_options(&mut |at, _| source.as_bytes().get(at..).unwrap_or_default(), None, Some(options))
+    parser.parse_with_options(
+        &mut |at, _| source.as_bytes().get(at..).unwrap_or_default(),
+        None,
+        Some(options),
+    )
 }
 
 impl Walk {
@@ -83,14 +87,20 @@ impl Walk {
     /// Takes what `visit` itself says, and gives the nodes under it.
     fn visit<'a>(&mut self, visit: Visit<'a>, source: &str, depth: usize) -> Vec<Visit<'a>> {
         let Visit { node, setting: outer, mut redirects } = visit;
-        let under = |nodes: Vec<Node<'a>>, setting| -> Vec<Visit<'a>> { nodes.into_iter().map(|node| Visit { node, setting, redirects: Vec::new() }).collect() };
+        let under = |nodes: Vec<Node<'a>>, setting| -> Vec<Visit<'a>> {
+            nodes.into_iter().map(|node| Visit { node, setting, redirects: Vec::new() }).collect()
+        };
         let mut setting = redirected(outer, &redirects, source);
         match node.kind() {
             "redirected_statement" => {
-                let own: Vec<Node> = children(node).into_iter().filter(|child| child.kind().ends_with("_redirect")).collect();
+                let own: Vec<Node> =
+                    children(node).into_iter().filter(|child| child.kind().ends_with("_redirect")).collect();
                 let mut next = under(own.clone(), outer);
                 redirects.splice(..0, own);
-                next.splice(..0, node.child_by_field_name("body").map(|node| Visit { node, setting: outer, redirects }));
+                next.splice(
+                    ..0,
+                    node.child_by_field_name("body").map(|node| Visit { node, setting: outer, redirects }),
+                );
                 return next;
             }
             "list" | "pipeline" => {
@@ -109,22 +119,29 @@ impl Walk {
                 redirects.extend(field(node, "redirect"));
                 self.command(node, &redirects, redirected(outer, &redirects, source), source, depth);
                 // `A=1 gh …` sets nothing for later commands.
-                let parts = children(node).into_iter().flat_map(|part| if part.kind() == "variable_assignment" { children(part) } else { vec![part] });
+                let parts = children(node).into_iter().flat_map(|part| {
+                    if part.kind() == "variable_assignment" { children(part) } else { vec![part] }
+                });
                 return under(parts.collect(), outer);
             }
             "function_definition" => {
-                if let (Some(name), Some(body)) = (node.child_by_field_name("name"), node.child_by_field_name("body")) {
+                if let (Some(name), Some(body)) =
+                    (node.child_by_field_name("name"), node.child_by_field_name("body"))
+                {
                     self.functions.insert(text(name, source).into(), text(body, source).into());
                 }
                 return Vec::new();
             }
             "variable_assignment" => {
                 let name = node.child_by_field_name("name").map_or("", |name| text(name, source));
-                let value = node.child_by_field_name("value").map(|value| words::value(value, source, &self.variables));
+                let value = node
+                    .child_by_field_name("value")
+                    .map(|value| words::value(value, source, &self.variables));
                 self.variables.insert(name.into(), value.unwrap_or_default());
             }
             "for_statement" => {
-                self.variables.remove(node.child_by_field_name("variable").map_or("", |name| text(name, source)));
+                self.variables
+                    .remove(node.child_by_field_name("variable").map_or("", |name| text(name, source)));
                 let values = field(node, "value");
                 let body = Setting { times: setting.times.by(rounds(&values, source)), ..setting };
                 return under(values, setting).into_iter().chain(under(field(node, "body"), body)).collect();
@@ -139,16 +156,25 @@ impl Walk {
 
     fn command(&mut self, node: Node, redirects: &[Node], mut setting: Setting, source: &str, depth: usize) {
         // In `gh 2>/dev/null issue create` the grammar takes the arguments for more file names.
-        let strays = redirects.iter().flat_map(|&redirect| field(redirect, "destination").into_iter().skip(1).chain(field(redirect, "argument")));
+        let strays = redirects.iter().flat_map(|&redirect| {
+            field(redirect, "destination").into_iter().skip(1).chain(field(redirect, "argument"))
+        });
         let parts = field(node, "name").into_iter().chain(field(node, "argument")).chain(strays);
-        let Some(run) = words::unwrap(parts.map(|part| words::value(part, source, &self.variables)).collect()) else { return };
+        let Some(run) =
+            words::unwrap(parts.map(|part| words::value(part, source, &self.variables)).collect())
+        else {
+            return;
+        };
         if matches!(run, Run::Program { repeated: true, .. } | Run::Script { repeated: true, .. }) {
             setting.times = Times::Many;
         }
         let script = match run {
             Run::Script { text, .. } => text.replace(UNKNOWN, "${unknown}"),
             Run::Shell => {
-                let bodies = redirects.iter().flat_map(|&redirect| children(redirect)).filter(|part| part.kind() == "heredoc_body");
+                let bodies = redirects
+                    .iter()
+                    .flat_map(|&redirect| children(redirect))
+                    .filter(|part| part.kind() == "heredoc_body");
                 bodies.map(|body| text(body, source)).collect()
             }
             Run::Program { words, .. } => match self.functions.get(&words[0]) {
@@ -169,14 +195,23 @@ impl Walk {
         let part = |kind: &str| parts.iter().copied().find(|part| part.kind() == kind);
         if let Some(end) = part("heredoc_end") {
             let before = source.get(..end.start_byte()).unwrap_or_default();
-            let before = if text(node, source).contains("<<-") { before.trim_end_matches('\t') } else { before };
+            let before =
+                if text(node, source).contains("<<-") { before.trim_end_matches('\t') } else { before };
             let after = source.get(end.end_byte()..).unwrap_or_default();
             self.unsure |= !before.ends_with('\n') || !(after.is_empty() || after.starts_with(['\n', ')']));
         }
-        let quoted = part("heredoc_start").is_some_and(|start| text(start, source).contains(['\'', '"', '\\']));
+        let quoted =
+            part("heredoc_start").is_some_and(|start| text(start, source).contains(['\'', '"', '\\']));
         let Some(body) = part("heredoc_body").filter(|_| !quoted) else { return };
-        let seen: Vec<&str> = children(body).into_iter().filter(|child| child.kind() == "command_substitution").map(|child| text(child, source)).collect();
-        for line in text(body, source).lines().filter(|line| !line.contains('\\') && !seen.iter().any(|seen| line.contains(seen))) {
+        let seen: Vec<&str> = children(body)
+            .into_iter()
+            .filter(|child| child.kind() == "command_substitution")
+            .map(|child| text(child, source))
+            .collect();
+        for line in text(body, source)
+            .lines()
+            .filter(|line| !line.contains('\\') && !seen.iter().any(|seen| line.contains(seen)))
+        {
             let dollars = line.split("$(").skip(1).filter_map(|rest| rest.split(')').next());
             for inner in line.split('`').skip(1).step_by(2).chain(dollars) {
                 self.nodes += 100;
@@ -187,7 +222,14 @@ impl Walk {
 }
 
 fn redirected(mut setting: Setting, redirects: &[Node], source: &str) -> Setting {
-    let nested = |&redirect: &Node<'_>| [redirect].into_iter().chain(field(redirect, "redirect")).filter(|node| node.kind() == "file_redirect").map(|node| text(node, source)).collect::<Vec<_>>();
+    let nested = |&redirect: &Node<'_>| {
+        [redirect]
+            .into_iter()
+            .chain(field(redirect, "redirect"))
+            .filter(|node| node.kind() == "file_redirect")
+            .map(|node| text(node, source))
+            .collect::<Vec<_>>()
+    };
     for redirect in redirects.iter().flat_map(nested) {
         let Some((descriptor, target)) = redirect.split_once('>') else { continue };
         let hidden = match target.trim_start_matches(['>', '|']).split_whitespace().next() {
@@ -207,16 +249,22 @@ fn redirected(mut setting: Setting, redirects: &[Node], source: &str) -> Setting
 
 /// How many times a `for` loop over `values` goes round.
 fn rounds(values: &[Node], source: &str) -> Times {
-    let span = |first: &str, last: &str| Some(last.parse::<usize>().ok()?.abs_diff(first.parse().ok()?).saturating_add(1));
+    let span = |first: &str, last: &str| {
+        Some(last.parse::<usize>().ok()?.abs_diff(first.parse().ok()?).saturating_add(1))
+    };
     let size = |&value: &Node| {
         let text = text(value, source);
         match value.kind() {
-            "brace_expression" => text.trim_matches(['{', '}']).split_once("..").and_then(|(first, last)| span(first, last)),
-            "command_substitution" => match text.trim_matches(['$', '(', ')', '`']).split_whitespace().collect::<Vec<_>>()[..] {
-                ["seq", last] => span("1", last),
-                ["seq", first, last] => span(first, last),
-                _ => None,
-            },
+            "brace_expression" => {
+                text.trim_matches(['{', '}']).split_once("..").and_then(|(first, last)| span(first, last))
+            }
+            "command_substitution" => {
+                match text.trim_matches(['$', '(', ')', '`']).split_whitespace().collect::<Vec<_>>()[..] {
+                    ["seq", last] => span("1", last),
+                    ["seq", first, last] => span(first, last),
+                    _ => None,
+                }
+            }
             "raw_string" => Some(1),
             "string" => (!text.contains('@')).then_some(1),
             _ => (!text.contains(['$', '*', '?', '[', '{', '`'])).then_some(1),

@@ -28,7 +28,9 @@ pub fn value(node: Node, source: &str, variables: &HashMap<String, String>) -> S
                 }
             }
             "raw_string" => word.push_str(text.trim_matches('\'')),
-            "ansi_c_string" => word.push_str(&text.trim_start_matches('$').trim_matches('\'').replace("\\n", "\n")),
+            "ansi_c_string" => {
+                word.push_str(&text.trim_start_matches('$').trim_matches('\'').replace("\\n", "\n"))
+            }
             "word" | "number" => word.push_str(&unescape(text, false)),
             _ => expand(&mut word, text, variables),
         }
@@ -69,9 +71,15 @@ pub fn field<'a>(node: Node<'a>, name: &str) -> Vec<Node<'a>> {
 
 /// What a command comes to once its wrappers are taken off.
 pub enum Run {
-    Program { words: Vec<String>, repeated: bool },
+    Program {
+        words: Vec<String>,
+        repeated: bool,
+    },
     /// `bash -c` or `eval`.
-    Script { text: String, repeated: bool },
+    Script {
+        text: String,
+        repeated: bool,
+    },
     /// A shell that reads its script from stdin.
     Shell,
 }
@@ -117,7 +125,12 @@ fn shell(arguments: &[String], repeated: bool) -> Option<Run> {
         return None;
     }
     match arguments.iter().position(|word| has(word, 'c')) {
-        Some(at) => Some(Run::Script { text: arguments[at + 1..].iter().find(|word| !word.starts_with('-'))?.clone(), repeated }),
-        None => arguments.iter().all(|word| word.starts_with('-') || word == "pipefail").then_some(Run::Shell),
+        Some(at) => Some(Run::Script {
+            text: arguments[at + 1..].iter().find(|word| !word.starts_with('-'))?.clone(),
+            repeated,
+        }),
+        None => {
+            arguments.iter().all(|word| word.starts_with('-') || word == "pipefail").then_some(Run::Shell)
+        }
     }
 }

@@ -1,0 +1,167 @@
+//! The commands. Their names, flags and exit codes are a public interface: add, never rename.
+
+use super::{dispatch, item, notes, pane, recall, setup, status, steer, tokens};
+use crate::rules::ids::{SessionId, Slug, Token};
+use clap::{Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  handoff status                  This session's counts and context, or the recent sessions
+  handoff log                     Why each count moved
+  handoff resume add-login        Take up a note in a new session
+  handoff recall retry budget     Search what earlier sessions said
+  handoff doctor                  Check the install
+
+In Claude Code, /handoff does a whole handoff. Exit 0 is done, 1 is refused or failed, 2 is bad usage.";
+
+/// Tells a Claude Code session when to hand off, and carries its work to a fresh one
+#[derive(Debug, Parser)]
+#[command(name = "handoff", version, after_help = EXAMPLES, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub verb: Verb,
+    /// The session to use, in place of CLAUDE_CODE_SESSION_ID
+    #[arg(long, global = true, value_name = "ID", display_order = 900)]
+    pub session: Option<SessionId>,
+    /// Print JSON
+    #[arg(long, global = true, display_order = 901)]
+    pub json: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Verb {
+    /// Show a session's counts and context; outside a session, list the recent ones
+    Status(status::Arguments),
+    /// Show why each count moved, and the steps of a handoff
+    Log,
+    /// Correct a count by hand
+    #[command(after_help = "Examples:\n  handoff count post\n  handoff count close --undo")]
+    Count(steer::Count),
+    /// Show or override the role that the session's name gives it
+    #[command(after_help = "Example:\n  handoff role planner --slug m7 --initial")]
+    Role(steer::Seating),
+    /// Read and correct the items that other sessions sent
+    #[command(subcommand, after_help = item::EXAMPLES)]
+    Item(item::Verb),
+    /// Hold the suggestion back until the user's topic ends
+    Defer,
+    /// End suggestions for this session
+    Mute {
+        /// Bring them back
+        #[arg(long)]
+        undo: bool,
+    },
+    /// Print the status line, from the client's JSON on stdin
+    #[command(
+        after_help = "Example, in a status line script of your own:\n  input=$(cat); echo \"$(my-line) | $(echo \"$input\" | handoff statusline --segment)\""
+    )]
+    Statusline {
+        /// Leave out the model's name and the newline
+        #[arg(long)]
+        segment: bool,
+    },
+    /// Begin a handoff: print where to write the note, its template and the facts for it
+    Draft {
+        /// The note's name; by default, from the branch
+        slug: Option<Slug>,
+    },
+    /// Check, stamp and store the note, and print the next session's prompt
+    #[command(
+        after_help = "Examples:\n  handoff save\n  handoff save add-login --openspec add-login\n  handoff save --from - < note.md"
+    )]
+    Save(notes::Save),
+    /// List the project's notes
+    List {
+        /// With the replaced and removed ones
+        #[arg(long)]
+        all: bool,
+    },
+    /// Print a note
+    Show {
+        /// A path, name or slug; by default, the newest
+        note: Option<String>,
+    },
+    /// Remove a note; `restore` brings it back
+    Rm {
+        /// A path, name or slug
+        note: String,
+    },
+    /// Bring back a replaced or removed note
+    Restore {
+        /// A slug, or a name from `handoff list --all`
+        name: String,
+    },
+    /// Take up a note: print it and how the repository has moved, and take over its items
+    Resume {
+        /// A path, name or slug; by default, the newest for this role and branch
+        note: Option<String>,
+        /// Take the work even from a running session that has taken it over
+        #[arg(long)]
+        take: bool,
+    },
+    /// Search what was said in this session and its predecessors
+    #[command(after_help = "Example:\n  handoff recall retry budget")]
+    Recall(recall::Arguments),
+    /// Write a machine-made note for a session that ended without one
+    Rescue {
+        /// By default, the latest such session of this project
+        #[arg(value_name = "SESSION")]
+        lost: Option<SessionId>,
+    },
+    /// Start a successor in a new tab; the old pane closes once it has taken over
+    #[command(
+        after_help = "Examples:\n  handoff start\n  handoff start .claude/handoffs/2026-12-25-1530-m7-planner.md   # as the operator"
+    )]
+    Start {
+        /// By default, the note that this session saved last
+        note: Option<String>,
+        /// How long the successor has to acknowledge [default: 90]
+        #[arg(long, value_name = "SECS", value_parser = clap::value_parser!(u64).range(1..=3600))]
+        timeout: Option<u64>,
+    },
+    /// Call off a handoff that no successor has acknowledged
+    Cancel,
+    /// Close this session's pane when the turn ends; only after a save
+    Close,
+    /// Record child panes, and close the finished ones
+    #[command(subcommand, after_help = pane::EXAMPLES)]
+    Pane(pane::Verb),
+    /// Hand work down to a cheaper model, with a record
+    #[command(after_help = dispatch::EXAMPLES)]
+    Dispatch(dispatch::Arguments),
+    /// Report a session's tokens by model, for the main thread and each subagent
+    #[command(
+        after_help = "Example:\n  handoff tokens 10addc95-5f53-4dee-9838-ff938c9fbe9b --since '2026-12-25 14:00'"
+    )]
+    Tokens(tokens::Arguments),
+    /// Install the hooks, skills and permission rules
+    Install(setup::Install),
+    /// Take them out again
+    Uninstall(setup::Uninstall),
+    /// Run each hook, and report faults, bad settings and the multiplexer
+    Doctor,
+    /// Show each setting in force and where it came from
+    Config,
+    /// Print shell completions
+    #[command(
+        after_help = "Example:\n  handoff completions bash > ~/.local/share/bash-completion/completions/handoff"
+    )]
+    Completions { shell: clap_complete::Shell },
+    #[command(hide = true)]
+    Launch { token: Token },
+    #[command(hide = true)]
+    Detach {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
+    #[command(hide = true)]
+    FinishClose { old: SessionId },
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_definition_is_consistent() {
+        <super::Cli as clap::CommandFactory>::command().debug_assert();
+    }
+}
