@@ -1,0 +1,8 @@
+//! Every test runs the real executables in a scratch home with a cleared environment.
+//!
+//! `suite` needs only Rust, a C compiler and git. Tests that need tmux or the published client are
+//! marked ignored, and `tests/real` runs them.
+
+mod client;
+mod suite;
+mod support;

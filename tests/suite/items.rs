@@ -1,0 +1,112 @@
+//! Items: when they open and close, and their correction by hand.
+
+use crate::support::{Lab, assert_has};
+use serde_json::json;
+
+const ITEM: &str = "planner-m7 asks about the export.\nplanner-m7-3\n1. CSV or JSON?\n2. Keep the old page?";
+
+#[test]
+fn an_item_closes_only_when_every_question_was_really_sent() {
+    let lab = Lab::new();
+    let operator = lab.started("s", "operator-m7");
+    assert_has(&operator.receive("planner-m7", ITEM).model, &["recorded item planner-m7-3", "question 1, 2"]);
+    assert_has(
+        &operator.send("planner-m7", "planner-m7-3\n1. CSV.\nStill open: 2").model,
+        &["stays open for question 2"],
+    );
+    let failed = json!({"tool_input": {"to": "planner-m7", "message": "planner-m7-3\n2. No."}});
+    assert_has(&operator.hook("PostToolUse.send-message-failed", failed).model, &["the send failed"]);
+    operator.send("orchestrator-m7", "planner-m7-3\n2. No.").assert_silent();
+    operator.send("planner-m7", "planner-m7-31\n2. No.").assert_silent();
+    operator.stop("planner-m7-3 asks you two things.");
+    assert_eq!((operator.count("close"), &operator.status()["open_items"]), (0, &json!(["planner-m7-3"])));
+    assert_has(
+        &operator.send("planner-m7 [89035b]", "planner-m7-3\nQ2 No.").model,
+        &["planner-m7-3 is closed"],
+    );
+    operator.send("planner-m7", "planner-m7-3\n1. CSV.\n2. No.").assert_silent();
+    assert_eq!((operator.count("close"), &operator.status()["open_items"]), (1, &json!([])));
+}
+
+#[test]
+fn an_answer_may_go_to_a_suffixed_name_or_a_socket() {
+    let lab = Lab::new();
+    let operator = lab.started("s", "operator-m7");
+    for (number, to) in
+        ["planner-m7", "planner-m7-calm-brook", "uds:/tmp/planner-m7-calm-brook.sock"].into_iter().enumerate()
+    {
+        operator.receive("planner-m7-calm-brook", &format!("planner-m7-{number}\nShip?"));
+        operator.send(to, &format!("planner-m7-{number}: yes"));
+    }
+    assert_eq!(operator.count("close"), 3);
+}
+
+#[test]
+fn a_report_closes_once_when_a_reply_names_it() {
+    let lab = Lab::new();
+    let operator = lab.started("s", "operator-m7");
+    operator.receive("planner-m7", "Report: planner-m7 posted #41.\nplanner-m7-4");
+    operator.send("planner-m7", "planner-m7-4 thanks");
+    let closes = ["planner-m7-41 came.", "planner-m7-4 came.", "Again: planner-m7-4"]
+        .map(|reply| (operator.stop(reply), operator.count("close")).1);
+    assert_eq!(closes, [0, 1, 1]);
+}
+
+#[test]
+fn the_same_item_twice_is_one_and_a_reused_id_is_kept_and_flagged() {
+    let lab = Lab::new();
+    let operator = lab.started("s", "operator-m7");
+    operator.receive("planner-m7", ITEM);
+    assert_has(&operator.receive("planner-m7", ITEM).model, &["counts once"]);
+    assert_has(
+        &operator.receive("planner-m7", "planner-m7-3\nSomething else?").model,
+        &["reused", "planner-m7-3~2"],
+    );
+    operator.receive("planner-m7", "No id here.").assert_silent();
+    operator.send("planner-m7", "planner-m7-3\n1. a\n2. b");
+    let open = operator.cli(&["item", "list", "--json"]).json();
+    assert_eq!(
+        (&open[0]["state"], &open[1]["state"], &open[1]["reused"]),
+        (&json!("unshown"), &json!("open"), &json!(true))
+    );
+}
+
+#[test]
+fn an_item_answered_without_the_user_is_unshown_until_a_reply_names_it() {
+    let lab = Lab::new();
+    let operator = lab.started("s", "operator-m7");
+    operator.receive("planner-m7", ITEM);
+    operator.send("planner-m7", "planner-m7-3\n1. CSV.\n2. No.");
+    assert_eq!(operator.status()["unshown_items"], json!(["planner-m7-3"]));
+    operator.stop("I answered planner-m7-3.");
+    assert_eq!((operator.count("close"), &operator.status()["unshown_items"]), (1, &json!([])));
+}
+
+#[test]
+fn items_are_corrected_by_hand() {
+    let lab = Lab::new();
+    let session = lab.session("s");
+    session.cli(&["item", "add", "planner-m7-3", ITEM]).ok();
+    session.cli(&["item", "answer", "planner-m7-3", "1", "CSV"]).ok();
+    session
+        .cli(&["item", "answer", "planner-m7-3", "2", "Keep it", "--unsettled", "how long", "--owed"])
+        .ok();
+    assert_has(
+        &session.cli(&["item", "show", "planner-m7-3"]).ok(),
+        &[
+            ITEM,
+            "Question 1: answered. Answer: CSV",
+            "Question 2: open. Answer: Keep it Unsettled: how long",
+            "owes a reply",
+        ],
+    );
+    session.cli(&["item", "move", "planner-m7-3", "2", "--to", "orchestrator-m7"]).ok();
+    assert_eq!(session.count("close"), 0);
+    session.cli(&["item", "answer", "planner-m7-3", "1", "--sent"]).ok();
+    assert_eq!(session.count("close"), 1);
+    session.cli(&["item", "reopen", "planner-m7-3"]).ok();
+    assert_eq!(session.count("close"), 0);
+    session.cli(&["item", "close", "planner-m7-3"]).ok();
+    assert_eq!(session.count("close"), 1);
+    assert_has(&session.cli(&["item", "close", "x-1"]).exits(1), &["no item \"x-1\"", "item list"]);
+}

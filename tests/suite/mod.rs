@@ -1,0 +1,36 @@
+/// Runs each `fn(Kind)` on herdr, and on tmux as an ignored test.
+macro_rules! on_both {
+    ($herdr:ident: $($test:ident),+ $(,)?) => {$(
+        mod $test {
+            #[test]
+            fn herdr() {
+                super::$test(crate::support::Kind::$herdr);
+            }
+
+            #[test]
+            #[ignore = "needs tmux"]
+            fn tmux() {
+                super::$test(crate::support::Kind::Tmux);
+            }
+        }
+    )+};
+}
+
+mod allowed;
+mod context;
+mod counting;
+mod dispatch;
+mod faults;
+mod fuzz;
+mod install;
+mod items;
+mod machine;
+mod notes;
+mod panes;
+mod released;
+mod resume;
+mod settings;
+mod succession;
+mod suggestion;
+mod team;
+mod tokens;

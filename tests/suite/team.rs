@@ -1,0 +1,127 @@
+//! A sender's handoff through its operator, and the operator's own.
+
+use super::succession::Starting;
+use crate::support::{Kind, Lab, Mux, Ran, Said, assert_has, assert_lacks, note};
+use serde_json::json;
+
+on_both!(Herdr: the_operator_starts_a_planners_successor, an_operators_successor_releases_exactly_those_who_hold);
+
+fn the_operator_starts_a_planners_successor(kind: Kind) {
+    let lab = Lab::new();
+    let mux = Mux::with_stand_in_client(&lab, kind);
+    let ((operator, operator_client), (planner, planner_client)) =
+        (mux.client("op", "operator-m7"), mux.client("old", "planner-m7"));
+    planner.send("operator-m7", "Report: started.\nplanner-m7-1");
+    assert_has(&planner.posts(12).model, &["Send operator-m7 an item, planner-m7-2", "12 issues posted"]);
+    planner.send("operator-m7", "Handoff suggested: 12 issues posted.\nplanner-m7-2\n1. Approve?");
+    planner.stop("Asked.").assert_silent();
+    planner.receive("operator-m7", "planner-m7-2\n1. Yes.");
+    assert_has(&planner.cli(&["draft"]).ok(), &["post nothing", "## Drafts", "do not run `handoff start`"]);
+    assert_has(&planner.post().model, &["frozen"]);
+    let saved = planner.try_save(&note("g", "none"), &["--json"]).json();
+    let (path, path_item) =
+        (saved["path"].as_str().unwrap(), saved["path_item"]["message"].as_str().unwrap());
+    assert_has(
+        saved["prompt"].as_str().unwrap(),
+        &["You are planner-m7", "milestone is m7", "next item id is planner-m7-4"],
+    );
+    planner.send("operator-m7", path_item);
+    planner.stop("Sent.");
+    assert_has(&operator.receive("planner-m7", path_item).model, &["planner-m7-3", "handoff start"]);
+
+    let (new, first_prompt) = Starting::by(&mux, &operator, &[path]).acknowledge(&lab, "new");
+    let said = Said::from(Ran::wait(first_prompt));
+    assert_has(&said.model, &["next item id is planner-m7-4", "acme/app#42"]);
+    assert_eq!((said.title.as_str(), &new.status()["slug"]), ("planner-m7", &json!("m7")));
+    assert_eq!([planner_client.is_alive(), operator_client.is_alive()], [false, true]);
+    assert_eq!(operator.status()["open_items"], json!([]));
+    assert_has(
+        &lab.read(operator.save(&note("g", "none"))),
+        &[
+            "Planner: planner-m7, follow-up",
+            "agent planner-m7",
+            operator_client.pane(),
+            "planner-m7-3, from planner-m7",
+        ],
+    );
+}
+
+fn an_operators_successor_releases_exactly_those_who_hold(kind: Kind) {
+    let lab = Lab::new();
+    let mux = Mux::with_stand_in_client(&lab, kind);
+    lab.configure("[operator]\nclosing_steps = ['Review until a round finds nothing new.']");
+    let (old, _) = mux.client("old", "operator-m7");
+    old.receive("planner-m7", "planner-m7-1\n1. CSV?\n2. When?");
+    old.send("planner-m7", "planner-m7-1\n1. Yes, CSV.\n2. Friday.");
+    old.receive("planner-m7", "planner-m7-2\nShip?");
+    assert_has(&old.cli(&["draft"]).ok(), &["planner-m7 and orchestrator-m7", "`Hold:`", "Review until"]);
+    old.send("planner-m7", "Hold: keep your items.");
+    old.hook(
+        "PostToolUse.send-message-failed",
+        json!({"tool_input": {"to": "orchestrator-m7", "message": "Hold: keep your items."}}),
+    );
+    assert_has(
+        &lab.read(old.save(&note("g", "none"))),
+        &["Holding: planner-m7 (last item: planner-m7-2)\n", "Question 2: sent. Answer: Friday."],
+    );
+
+    let (new, first_prompt) = Starting::by(&mux, &old, &[]).acknowledge(&lab, "new");
+    old.stop("Handed off.").assert_silent();
+    assert_has(
+        &Said::from(Ran::wait(first_prompt)).model,
+        &[
+            "`Ready:`",
+            "planner-m7 (last item: planner-m7-2).",
+            "answered without them, by id and answer: planner-m7-1.",
+        ],
+    );
+    assert_has(&new.stop("Here I am.").model, &["`Ready:`"]);
+    new.send("planner-m7", "Ready: I am [5dbd08]; the last item I have is planner-m7-2.");
+    new.stop("Ready.").assert_silent();
+    assert_eq!((&new.status()["open_items"], new.count("close")), (&json!(["planner-m7-2"]), 0));
+}
+
+#[test]
+fn a_failed_start_leaves_a_working_sender_and_goes_into_the_operators_note() {
+    let lab = Lab::new();
+    let mux = Mux::with_stand_in_client(&lab, Kind::Herdr);
+    let ((operator, _), (planner, client)) =
+        (mux.client("op", "operator-m7"), mux.client("old", "planner-m7"));
+    let path = planner.save(&note("g", "none"));
+    planner.stop("Sent.");
+    lab.write("exit-at-once", "");
+    operator.cli(&["start", &path]).exits(1);
+    assert_has(&planner.receive("operator-m7", "The start failed.").model, &["keeps the work"]);
+    assert!(client.is_alive());
+    assert_has(
+        &lab.read(operator.save(&note("g", "none"))),
+        &["Failed handoff of planner-m7: at `start`:", "exited"],
+    );
+}
+
+#[test]
+fn a_sender_holds_for_its_own_operator_only() {
+    let lab = Lab::new();
+    let planner = lab.session("s");
+    let planner = crate::support::Session { name: Some("planner-m7".into()), ..planner };
+    assert_has(&planner.start("startup").model, &["operator-m7", "planner-m7-N"]);
+    assert_lacks(&planner.cli(&["draft"]).ok(), &["path item"]);
+    planner.cli(&["cancel"]).ok();
+    planner.prompt("go on");
+    planner.receive("operator-m8", "Hold: all of you.").assert_silent();
+    assert_has(&planner.receive("operator-m7", "Hold: I am handing off.").model, &["Keep your items"]);
+    assert_has(&planner.posts(12).model, &["Once the hold ends"]);
+    assert_has(&planner.receive("operator-m7-1530", "Ready: last item planner-m7-2").model, &["in id order"]);
+}
+
+#[test]
+fn a_cancelled_operator_is_told_to_end_the_hold() {
+    let lab = Lab::new();
+    let operator = lab.started("s", "operator-m7");
+    operator.send("planner-m7", "Hold: keep your items.");
+    operator.stop("planner-m7 holds.").assert_silent();
+    assert_has(&operator.cli(&["cancel"]).ok(), &["`Hold ended:` to each of: planner-m7"]);
+    assert_has(&operator.stop("Cancelled.").model, &["`Hold ended:`"]);
+    operator.send("planner-m7", "Hold ended: go on.");
+    assert_eq!(operator.status()["holders"], json!([]));
+}

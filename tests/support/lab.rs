@@ -1,0 +1,193 @@
+//! A scratch home with a git project in it.
+
+use serde_json::Value;
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+pub struct Lab {
+    pub root: PathBuf,
+    pub home: PathBuf,
+    pub project: PathBuf,
+    pub env: BTreeMap<String, String>,
+    _folder: tempfile::TempDir,
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn spawn(mut command: Command, stdin: &[u8]) -> Child {
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let _ = child.stdin.take().unwrap().write_all(stdin);
+        child
+    }
+
+    pub fn wait(child: Child) -> Self {
+        let output = child.wait_with_output().unwrap();
+        Self {
+            code: output.status.code(),
+            stdout: String::from_utf8_lossy(&output.stdout).into(),
+            stderr: String::from_utf8_lossy(&output.stderr).into(),
+        }
+    }
+
+    pub fn of(command: Command, stdin: &[u8]) -> Self {
+        Self::wait(Self::spawn(command, stdin))
+    }
+
+    /// Stdout, of a run that must have exited 0.
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!(self.code, Some(0), "{}\n{}", self.stdout, self.stderr);
+        self.stdout
+    }
+
+    #[track_caller]
+    pub fn json(self) -> Value {
+        serde_json::from_str(&self.ok()).unwrap()
+    }
+
+    /// All that it printed, of a run that must have exited with `code`.
+    #[track_caller]
+    pub fn exits(self, code: i32) -> String {
+        assert_eq!(self.code, Some(code), "{}\n{}", self.stdout, self.stderr);
+        self.stdout + &self.stderr
+    }
+}
+
+pub fn executable(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_BIN_EXE_handoff")).with_file_name(name)
+}
+
+pub fn fixture(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(path)
+}
+
+#[track_caller]
+pub fn wait_for<T>(what: &str, ready: impl FnMut() -> Option<T>) -> T {
+    let Some(answer) = handoff::host::run::poll(Duration::from_secs(60), Duration::from_millis(25), ready)
+    else {
+        panic!("timed out waiting for {what}")
+    };
+    answer
+}
+
+impl Lab {
+    /// The home has a space and a quote in its name, so that every test meets them.
+    pub fn new() -> Self {
+        Self::with_folders("my 'home", "project")
+    }
+
+    pub fn with_folders(home: &str, project: &str) -> Self {
+        // Short, because Unix sockets live under it.
+        let folder = tempfile::Builder::new().prefix("ho").tempdir_in("/tmp").unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        let (home, bin) = (root.join(home), root.join("bin"));
+        let project = home.join(project);
+        for folder in [&project, &bin, &root.join("tmp")] {
+            std::fs::create_dir_all(folder).unwrap();
+        }
+        let tools = ["git", "tmux"].into_iter().filter_map(handoff::host::run::find);
+        tools
+            .for_each(|tool| std::os::unix::fs::symlink(&tool, bin.join(tool.file_name().unwrap())).unwrap());
+        let env = [
+            ("HOME", home.display().to_string()),
+            ("PATH", format!("{}:/usr/bin:/bin", bin.display())),
+            ("TMPDIR", root.join("tmp").display().to_string()),
+            ("TZ", "UTC".into()),
+            ("LANG", "C.UTF-8".into()),
+            ("GIT_CONFIG_NOSYSTEM", "1".into()),
+        ];
+        let lab = Self {
+            env: env.map(|(name, value)| (name.to_owned(), value)).into(),
+            root,
+            home,
+            project,
+            _folder: folder,
+        };
+        lab.git(&["init", "-q", "-b", "main"]);
+        lab
+    }
+
+    /// Puts the stand-in on PATH under `name`.
+    pub fn stand_in(&self, name: &str) {
+        let program = executable("examples/stand-in");
+        assert!(
+            program.exists(),
+            "the stand-in is not built; run `cargo build --examples`, or plain `cargo test`"
+        );
+        std::os::unix::fs::symlink(program, self.root.join("bin").join(name)).unwrap();
+    }
+
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.args(arguments).env_clear().envs(&self.env).current_dir(&self.project);
+        command
+    }
+
+    /// `handoff`, outside any session.
+    pub fn cli(&self, arguments: &[&str]) -> Ran {
+        Ran::of(self.command(executable("handoff"), arguments), b"")
+    }
+
+    pub fn git(&self, arguments: &[&str]) -> String {
+        Ran::of(
+            self.command(
+                "git",
+                &[&["-c", "user.name=test", "-c", "user.email=test@example.com"], arguments].concat(),
+            ),
+            b"",
+        )
+        .ok()
+        .trim()
+        .into()
+    }
+
+    pub fn commit(&self, file: &str, subject: &str) {
+        self.write(self.project.join(file), subject);
+        self.git(&["add", file]);
+        self.git(&["commit", "-qm", subject]);
+    }
+
+    /// A relative path is under the home.
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.home.join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, content).unwrap();
+        path
+    }
+
+    #[track_caller]
+    pub fn read(&self, path: impl AsRef<Path>) -> String {
+        String::from_utf8_lossy(&std::fs::read(self.home.join(path)).unwrap()).into()
+    }
+
+    pub fn configure(&self, toml: &str) {
+        self.write(".claude/handoff/config.toml", toml);
+    }
+
+    pub fn faults(&self) -> String {
+        std::fs::read_to_string(self.home.join(".claude/handoff/faults.log")).unwrap_or_default()
+    }
+
+    /// Every file under `folder`, with its content.
+    pub fn tree(&self, folder: impl AsRef<Path>) -> BTreeMap<PathBuf, Vec<u8>> {
+        let mut files = BTreeMap::new();
+        for path in handoff::host::file::list(&self.home.join(folder)).unwrap() {
+            if path.is_dir() {
+                files.extend(self.tree(&path));
+            } else {
+                files.insert(path.clone(), std::fs::read(&path).unwrap_or_default());
+            }
+        }
+        files
+    }
+}
