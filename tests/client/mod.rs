@@ -1,1 +1,8 @@
+//! The published client, in real tmux, in the default permission mode, against a scripted model.
+//! No test presses a key for a permission prompt, so one would fail the test by a timeout.
 
+mod delegation;
+mod main_job;
+mod model;
+mod rig;
+mod succession;

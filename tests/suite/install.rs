@@ -1,1 +1,211 @@
+//! `install`, `uninstall` and `doctor`.
 
+use crate::support::{Lab, Ran, assert_has, assert_lacks, seeded};
+use handoff::host::paths::Paths;
+use handoff::install::entries::{self, Entries};
+use proptest::prelude::*;
+use serde_json::{Value, json};
+use std::os::unix::fs::PermissionsExt;
+
+const SETTINGS: &str = ".claude/settings.json";
+const FOREIGN: &str = r#"{
+    "big": 12345678901234567890123, "price": 1.10, "text": "\u00e9\ud83d",
+    "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]},
+    "permissions": {
+        "allow": ["Bash(handoff status *)"]
+    },
+    "statusLine": {"type": "command", "command": "mine"}
+
+}
+"#;
+
+fn parsed(text: &str) -> Value {
+    serde_json::from_str(&handoff::wire::mend_json(text.trim_start_matches('\u{FEFF}').as_bytes())).unwrap()
+}
+
+#[test]
+fn install_then_uninstall_gives_back_every_byte() {
+    let lab = Lab::new();
+    let originals = [
+        FOREIGN.to_owned(),
+        format!("\u{FEFF}{}", FOREIGN.replace('\n', "\r\n").replace("    ", "\t")),
+        String::new(),
+        "{ }".into(),
+        r#"{"hooks":{"Stop":[]},"hooks":{}}"#.into(),
+    ];
+    for original in originals {
+        lab.write(SETTINGS, &original);
+        lab.cli(&["install"]).ok();
+        let installed = lab.read(SETTINGS);
+        assert!(parsed(&installed)["hooks"]["Stop"].to_string().contains("handoff-stop"), "{installed}");
+        assert_eq!(
+            original.contains('\r'),
+            installed.matches('\n').count() == installed.matches("\r\n").count() && installed.contains('\r')
+        );
+        lab.cli(&["uninstall"]).ok();
+        assert_eq!(lab.read(SETTINGS), original);
+    }
+}
+
+#[test]
+fn a_fresh_home_gets_everything_and_three_installs_equal_one() {
+    let lab = Lab::new();
+    assert_has(&lab.cli(&["install", "--dry-run"]).ok(), &["Would:"]);
+    assert!(!lab.home.join(".claude").exists());
+    let printed = lab.cli(&["install"]).ok();
+    assert_has(&printed, &["Bash(handoff save *)", "Skill(handoff)"]);
+    assert_lacks(&lab.read(SETTINGS), &["Bash(handoff *)", "dispatch", "spawn", "sandbox"]);
+    let first = lab.tree(".claude");
+    for _ in 0..2 {
+        assert_has(&lab.cli(&["install"]).ok(), &["nothing changed"]);
+    }
+    assert!(lab.tree(".claude") == first);
+    assert_has(&lab.read(".claude/skills/handoff/SKILL.md"), &["handoff draft"]);
+    assert_has(
+        &Ran::of(lab.command(lab.home.join(".local/bin/handoff"), &["doctor"]), b"").ok(),
+        &["Stop ran"],
+    );
+    let status_line = parsed(&lab.read(SETTINGS))["statusLine"]["command"].take();
+    assert_has(
+        &Ran::of(lab.command("sh", &["-c", status_line.as_str().unwrap()]), b"{}").ok(),
+        &["posts 0/12"],
+    );
+
+    lab.session("s").post();
+    lab.cli(&["uninstall"]).ok();
+    assert!(
+        [SETTINGS, ".claude/skills/handoff", ".claude/handoff/bin", ".local/bin/handoff"]
+            .iter()
+            .all(|path| lab.home.join(path).symlink_metadata().is_err())
+    );
+    assert!(lab.session("s").ledger().exists());
+    lab.cli(&["uninstall", "--purge"]).ok();
+    assert!(!lab.session("s").ledger().exists());
+}
+
+#[test]
+fn what_is_the_users_stays_theirs() {
+    let lab = Lab::new();
+    let target = lab.write("dotfiles/settings.json", FOREIGN);
+    std::fs::set_permissions(&target, PermissionsExt::from_mode(0o640)).unwrap();
+    let skill = lab.write(".claude/skills/handoff/SKILL.md", "my own skill");
+    let command = lab.write(".local/bin/handoff", "my own command");
+    std::os::unix::fs::symlink("../dotfiles/settings.json", lab.home.join(SETTINGS)).unwrap();
+    lab.cli(&["install"]).ok();
+    assert!(
+        lab.home.join(SETTINGS).is_symlink()
+            && target.metadata().unwrap().permissions().mode() & 0o777 == 0o640
+    );
+    assert_has(&lab.read(&target), &["say done", "\"mine\"", "12345678901234567890123", "handoff-stop"]);
+    let backups = lab.tree(".claude/handoff/backups");
+    assert!(
+        [FOREIGN, "my own skill"].iter().all(|text| backups.values().any(|kept| kept == text.as_bytes()))
+    );
+
+    // Changed since the install, so only our own entries can go.
+    let change = |text: &str| text.replace("\"price\": 1.10", "\"price\": 2.20");
+    lab.write(&target, change(&lab.read(&target)));
+    lab.cli(&["install"]).ok();
+    lab.cli(&["uninstall"]).ok();
+    assert_eq!(
+        [lab.read(&target), lab.read(skill), lab.read(command)],
+        [change(FOREIGN), "my own skill".into(), "my own command".into()]
+    );
+}
+
+#[test]
+fn an_upgrade_replaces_old_entries_and_keeps_a_hook_added_beside_ours() {
+    let lab = Lab::new();
+    lab.cli(&["install"]).ok();
+    let mut settings = parsed(&lab.read(SETTINGS));
+    settings["hooks"]["Stop"][0]["hooks"] = json!([{"type": "command", "command": "/old/.claude/handoff/bin/handoff-stop"}, {"type": "command", "command": "say done"}]);
+    lab.write(SETTINGS, settings.to_string());
+    lab.write(".claude/handoff/bin/handoff-stop", "an older build");
+    assert_has(&lab.cli(&["doctor"]).exits(1), &["the Stop hook", "run `handoff install`"]);
+    lab.cli(&["install"]).ok();
+    lab.cli(&["doctor"]).ok();
+    assert_eq!(lab.read(SETTINGS).matches("/old/").count(), 0);
+    lab.cli(&["uninstall"]).ok();
+    assert_eq!(
+        parsed(&lab.read(SETTINGS)),
+        json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}})
+    );
+}
+
+#[test]
+fn a_file_that_the_client_would_reject_is_refused_untouched() {
+    let deep = format!("{{\"a\":{}{}}}", "[".repeat(100_000), "]".repeat(100_000));
+    for (broken, why) in [
+        ("{\n\"a\": 1,\n}", "line 3"),
+        ("{ // note\n}", "not valid JSON"),
+        ("[]", "JSON object"),
+        (r#"{"hooks": []}"#, "\"hooks\" on line 1 is not an object"),
+        (r#"{"permissions": {"allow": "x"}}"#, "not a list"),
+        (&deep, "cannot be read"),
+    ] {
+        let lab = Lab::new();
+        lab.write(SETTINGS, broken);
+        assert_has(&lab.cli(&["install"]).exits(1), &["nothing was changed", why]);
+        assert_eq!(lab.tree(".claude").into_values().collect::<Vec<_>>(), [broken.as_bytes()]);
+    }
+}
+
+#[test]
+fn no_settings_prints_the_entries_for_the_config_folder_in_use() {
+    let mut lab = Lab::new();
+    lab.env.insert("CLAUDE_CONFIG_DIR".into(), lab.home.join("elsewhere").display().to_string());
+    let entries = lab.cli(&["install", "--no-settings"]).json();
+    assert!(
+        std::path::Path::new(entries["hooks"]["Stop"][0]["hooks"][0]["command"].as_str().unwrap()).is_file()
+    );
+    assert!(!lab.home.join("elsewhere/settings.json").exists() && !lab.home.join(".claude").exists());
+}
+
+#[test]
+fn doctor_finds_a_hook_that_does_nothing_and_says_what_a_sandbox_needs() {
+    let lab = Lab::new();
+    lab.write(SETTINGS, r#"{"sandbox": {"enabled": true}}"#);
+    assert_has(&lab.cli(&["doctor"]).exits(1), &["run `handoff install`"]);
+    lab.cli(&["install"]).ok();
+    lab.write(".claude/handoff/bin/handoff-tool", "#!/bin/sh\n");
+    assert_has(
+        &lab.cli(&["doctor"]).exits(1),
+        &["PostToolUse hook", "recorded nothing", "sandbox.filesystem.allowWrite"],
+    );
+}
+
+/// Any object, with the keys that we edit as often present as not.
+fn settings() -> impl Strategy<Value = String> {
+    let group = Just(json!({"hooks": [{"type": "command", "command": "x"}]}));
+    let hooks =
+        prop::collection::btree_map("Stop|PostToolUse|Other", prop::collection::vec(group, 1..3), 1..3);
+    let members =
+        (prop::option::of(hooks), prop::option::of(prop::collection::vec(".{0,8}", 1..3)), ".{0,12}");
+    (members, prop::option::of("[ \t]{0,4}"), "\n|\r\n", "\u{FEFF}?", "[ \n]{0,2}").prop_map(
+        |((hooks, allow, text), indent, newline, bom, end)| {
+            let mut object = json!({"a": text, "z": [1, {}]});
+            hooks.into_iter().for_each(|hooks| object["hooks"] = json!(hooks));
+            allow.into_iter().for_each(|allow| object["permissions"] = json!({"allow": allow}));
+            let json = indent.map_or(object.to_string(), |indent| {
+                let reindent = |line: &str| {
+                    indent.repeat((line.len() - line.trim_start().len()) / 2) + line.trim_start()
+                };
+                format!("{object:#}").lines().map(reindent).collect::<Vec<_>>().join(&newline)
+            });
+            format!("{bom}{json}{end}")
+        },
+    )
+}
+
+proptest! {
+    #![proptest_config(seeded(64))]
+
+    #[test]
+    fn removing_our_entries_undoes_adding_them_with_no_backup(original in settings()) {
+        let entries = Entries::new(&Paths { home: "/h".into(), config: "/h/a \"b\"".into() });
+        let (installed, added) = entries.add(&original).unwrap();
+        prop_assert_eq!(entries.missing(&installed).unwrap(), Vec::<String>::new());
+        prop_assert_eq!(&parsed(&installed)["a"], &parsed(&original)["a"]);
+        prop_assert_eq!(entries::remove(&installed, &added).unwrap(), original);
+    }
+}

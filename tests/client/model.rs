@@ -1,0 +1,207 @@
+//! A scripted Messages API on loopback.
+//!
+//! A script waits for a trigger: some words in what a conversation has been sent since its last
+//! reply. Its steps are then that conversation's next replies. Any other request gets "ok".
+
+use serde_json::{Value, json};
+use std::collections::{HashMap, VecDeque};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+
+/// A request that offered tools, as against the client's side requests.
+#[derive(Clone)]
+pub struct Request {
+    pub session: String,
+    /// Every string that is not the model's own.
+    pub all: String,
+    /// Those since its last reply.
+    pub new: String,
+}
+
+impl Request {
+    /// The rest of the last line that has `label`.
+    pub fn after(&self, label: &str) -> &str {
+        self.all
+            .rsplit_once(label)
+            .unwrap_or_else(|| panic!("the model was never told {label:?}"))
+            .1
+            .lines()
+            .next()
+            .unwrap()
+    }
+}
+
+pub struct Step {
+    blocks: Box<dyn Fn(&Request) -> Vec<Value> + Send>,
+    tokens: u64,
+}
+
+impl Step {
+    pub fn computed(blocks: impl Fn(&Request) -> Vec<Value> + Send + 'static) -> Self {
+        Self { blocks: Box::new(blocks), tokens: 20_000 }
+    }
+
+    pub fn of(blocks: Vec<Value>) -> Self {
+        Self::computed(move |_| blocks.clone())
+    }
+
+    /// Reports a prompt of this size.
+    pub fn at(self, tokens: u64) -> Self {
+        Self { tokens, ..self }
+    }
+}
+
+pub fn text(words: &str) -> Value {
+    json!({"type": "text", "text": words})
+}
+
+pub fn tool(name: &str, input: Value) -> Value {
+    json!({"type": "tool_use", "name": name, "input": input})
+}
+
+pub fn say(words: &str) -> Step {
+    Step::of(vec![text(words)])
+}
+
+pub fn call(name: &str, input: Value) -> Step {
+    Step::of(vec![tool(name, input)])
+}
+
+pub fn bash(command: &str) -> Step {
+    call("Bash", json!({"command": command}))
+}
+
+#[derive(Default)]
+struct Script {
+    waiting: Vec<(String, Vec<Step>)>,
+    queues: HashMap<String, VecDeque<Step>>,
+    requests: Vec<Request>,
+    replies: u64,
+    /// Messages, input, cache read, cache write and output, over those requests.
+    reported: [u64; 5],
+}
+
+pub struct Model {
+    pub url: String,
+    script: Arc<Mutex<Script>>,
+}
+
+impl Model {
+    pub fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let model =
+            Self { url: format!("http://{}", listener.local_addr().unwrap()), script: Arc::default() };
+        let script = Arc::clone(&model.script);
+        std::thread::spawn(move || {
+            for stream in listener.incoming().flatten() {
+                let script = Arc::clone(&script);
+                std::thread::spawn(move || serve(stream, &script));
+            }
+        });
+        model
+    }
+
+    /// Each script runs once, and of two with one trigger the older goes first.
+    pub fn when(&self, trigger: &str, steps: impl IntoIterator<Item = Step>) {
+        self.script.lock().unwrap().waiting.push((trigger.into(), steps.into_iter().collect()));
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        self.script.lock().unwrap().requests.clone()
+    }
+
+    pub fn reported(&self) -> [u64; 5] {
+        self.script.lock().unwrap().reported
+    }
+}
+
+fn serve(mut stream: TcpStream, script: &Mutex<Script>) -> Option<()> {
+    let mut reader = BufReader::new(stream.try_clone().ok()?);
+    let head: Vec<String> =
+        reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let length =
+        head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
+    let mut body = vec![0; length.unwrap_or(0)];
+    reader.read_exact(&mut body).ok()?;
+    let (status, events) = match head.first()?.split([' ', '?']).nth(1) {
+        Some("/v1/messages") => {
+            ("200 OK", script.lock().unwrap().answer(&serde_json::from_slice(&body).ok()?))
+        }
+        _ => ("404 Not Found", String::new()),
+    };
+    write!(stream, "HTTP/1.1 {status}\r\ncontent-type: text/event-stream\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{events}", events.len()).ok()
+}
+
+fn strings(value: &Value) -> String {
+    match value {
+        Value::String(text) => format!("{text}\n"),
+        Value::Array(list) => list.iter().map(strings).collect(),
+        Value::Object(fields) => {
+            ["text", "content"].iter().filter_map(|key| fields.get(*key)).map(strings).collect()
+        }
+        _ => String::new(),
+    }
+}
+
+impl Script {
+    fn next_step(&mut self, body: &Value) -> (Vec<Value>, u64) {
+        let messages = body["messages"].as_array().unwrap();
+        let is_own = |message: &&Value| message["role"] == "assistant";
+        let fresh = messages.len() - messages.iter().rev().take_while(|message| !is_own(message)).count();
+        let user: Value = serde_json::from_str(body["metadata"]["user_id"].as_str().unwrap()).unwrap();
+        let request = Request {
+            session: user["session_id"].as_str().unwrap().into(),
+            all: messages.iter().filter(|message| !is_own(message)).map(strings).collect(),
+            new: messages[fresh..].iter().map(strings).collect(),
+        };
+        // A subagent has its parent's session, and a first message of its own.
+        let queue = self.queues.entry(format!("{}{}", request.session, strings(&messages[0]))).or_default();
+        let mut fired = Vec::new();
+        let fires = |(trigger, _): &mut (String, _)| {
+            request.new.contains(trigger.as_str())
+                && !fired.contains(trigger)
+                && (fired.push(trigger.clone()), true).1
+        };
+        queue.extend(self.waiting.extract_if(.., fires).flat_map(|(_, steps)| steps));
+        let step = queue.pop_front().unwrap_or_else(|| say("ok"));
+        let blocks = (step.blocks)(&request);
+        self.requests.push(request);
+        (blocks, step.tokens)
+    }
+
+    fn answer(&mut self, body: &Value) -> String {
+        self.replies += 1;
+        let is_turn = body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
+        let (blocks, tokens) = if is_turn { self.next_step(body) } else { (vec![text("ok")], 2000) };
+        let output = 50 + self.replies;
+        for (total, more) in
+            self.reported.iter_mut().zip([1, 10, tokens - 1000, 990, output]).filter(|_| is_turn)
+        {
+            *total += more;
+        }
+        let usage = json!({"input_tokens": 10, "cache_creation_input_tokens": 990, "cache_read_input_tokens": tokens - 1000, "output_tokens": 1});
+        let message = json!({"id": format!("msg_{}", self.replies), "type": "message", "role": "assistant", "model": body["model"], "content": [], "usage": usage});
+        let mut events = vec![json!({"type": "message_start", "message": message})];
+        for (index, block) in blocks.iter().enumerate() {
+            let (start, delta) = match block["text"].as_str() {
+                Some(words) => (text(""), json!({"type": "text_delta", "text": words})),
+                None => (
+                    json!({"type": "tool_use", "id": format!("toolu_{}_{index}", self.replies), "name": block["name"], "input": {}}),
+                    json!({"type": "input_json_delta", "partial_json": block["input"].to_string()}),
+                ),
+            };
+            events.push(json!({"type": "content_block_start", "index": index, "content_block": start}));
+            events.push(json!({"type": "content_block_delta", "index": index, "delta": delta}));
+            events.push(json!({"type": "content_block_stop", "index": index}));
+        }
+        let reason =
+            if blocks.iter().any(|block| block["type"] == "tool_use") { "tool_use" } else { "end_turn" };
+        events.push(json!({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": output}}));
+        events.push(json!({"type": "message_stop"}));
+        events
+            .iter()
+            .map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()))
+            .collect()
+    }
+}
