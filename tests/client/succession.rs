@@ -207,7 +207,7 @@ fn half_typed_text_or_a_background_task_keeps_the_old_pane() {
     for (why, first) in [
         ("the user is typing", None),
         (
-            "live background work",
+            "it has live background work",
             Some(call("Bash", json!({"command": "sleep 600", "run_in_background": true}))),
         ),
     ] {

@@ -1,0 +1,234 @@
+//! `cargo bench`: times whole processes side by side with `true` and a one-line jq hook, and
+//! measures their peak memory. It exits 1 if a budget is missed.
+#![allow(clippy::print_stdout)]
+
+#[expect(dead_code, unused_imports, reason = "the tests use the rest")]
+mod support;
+
+use handoff::host::run::find;
+use nix::sys::resource::{UsageWho, getrusage};
+use serde_json::{Value, json};
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
+use std::time::{Duration, Instant};
+use support::{Lab, Ran, Session, fixture, note, usage_row};
+
+const ROUNDS: usize = 400;
+const MB: u64 = 1_000_000;
+const PEAK_MEMORY: &str = "--peak-memory";
+
+struct Case {
+    name: &'static str,
+    /// As a multiple of `true`.
+    budget: Option<f64>,
+    command: Command,
+    input: PathBuf,
+    /// A ledger and its length, to which it is cut back after each run.
+    rewind: Option<(PathBuf, u64)>,
+    times: Vec<Duration>,
+}
+
+impl Case {
+    fn new(lab: &Lab, name: &'static str, budget: Option<f64>, (command, input): (Command, Vec<u8>)) -> Self {
+        Self {
+            name,
+            budget,
+            command,
+            input: lab.write(format!("inputs/{name}"), input),
+            rewind: None,
+            times: Vec::new(),
+        }
+    }
+
+    fn recording(self, session: &Session) -> Self {
+        Self { rewind: Some((session.ledger(), session.ledger().metadata().unwrap().len())), ..self }
+    }
+
+    fn run(&mut self) {
+        self.command.stdin(File::open(&self.input).unwrap()).stdout(Stdio::null());
+        let start = Instant::now();
+        assert!(self.command.status().unwrap().success());
+        self.times.push(start.elapsed());
+        if let Some((ledger, length)) = &self.rewind {
+            assert!(ledger.metadata().unwrap().len() > *length, "{} recorded nothing", self.name);
+            File::options().write(true).open(ledger).unwrap().set_len(*length).unwrap();
+        }
+    }
+
+    fn median(&mut self) -> f64 {
+        self.times.sort();
+        self.times[self.times.len() / 2].as_secs_f64()
+    }
+}
+
+/// In MB. A fresh copy of this program is the parent, since a child's peak starts from its parent's.
+fn peak_memory(command: &Command, input: &Path) -> f64 {
+    let mut parent = Command::new(std::env::current_exe().unwrap());
+    parent
+        .arg(PEAK_MEMORY)
+        .arg(command.get_program())
+        .args(command.get_args())
+        .current_dir(command.get_current_dir().unwrap());
+    parent.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    String::from_utf8(parent.stdin(File::open(input).unwrap()).output().unwrap().stdout)
+        .unwrap()
+        .trim()
+        .parse()
+        .unwrap()
+}
+
+/// The recorded transcript over and over, each time with new message ids.
+fn write_transcript(session: &Session, size: u64) {
+    let recorded = session.lab.read(fixture("transcripts/tools-agents-api-error.jsonl"));
+    session.append("");
+    let mut file = BufWriter::new(File::create(session.transcript()).unwrap());
+    let copies = size.div_ceil(recorded.len() as u64);
+    (0..copies).for_each(|copy| {
+        file.write_all(recorded.replace("\"msg_", &format!("\"msg_{copy}_")).as_bytes()).unwrap()
+    });
+    // The client can put a row this long after the last response.
+    writeln!(
+        file,
+        "{}\n{}",
+        usage_row(141_000),
+        json!({"type": "prompt_snapshot", "text": "x".repeat(62_000)})
+    )
+    .unwrap();
+    file.into_inner().unwrap().sync_all().unwrap();
+}
+
+/// A session in the middle of a turn, whose ledger holds at least `events` of the usual mix.
+fn busy<'a>(lab: &'a Lab, id: &str, events: usize, transcript: u64) -> Session<'a> {
+    let session = lab.started(id, "").with("CLAUDE_PID", &std::process::id().to_string());
+    session.cli(&["mute"]).ok();
+    write_transcript(&session, transcript);
+    for number in (1..).take_while(|_| lab.read(session.ledger()).lines().count() < events) {
+        session.prompt("go on");
+        session.bash("gh issue create", &format!("https://github.com/acme/app/issues/{number}"));
+        session.receive(
+            "peer",
+            &format!(
+                "peer asks about the export.\npeer-{number}\n1. {}?\n2. Keep the old page?",
+                "CSV or JSON, ".repeat(20)
+            ),
+        );
+        session.send("peer", &format!("peer-{number}\n1. CSV.\n2. No."));
+        session.stop(&format!("Answered peer-{number}."));
+    }
+    session.prompt("go on");
+    session.idle();
+    session
+}
+
+fn hooks(lab: &Lab, huge: &Session) -> bool {
+    let (small, stopped, posting, long) = (
+        busy(lab, "small", 200, MB),
+        busy(lab, "stopped", 200, MB),
+        busy(lab, "posting", 200, MB),
+        busy(lab, "long", 2000, MB),
+    );
+    (0..10_000).for_each(|other| drop(lab.write(lab.session(&format!("other-{other}")).ledger(), "\n")));
+    let idle = |session: &Session| session.event("PostToolUse.bash-grep-no-match", json!({}));
+    let post = |session: &Session| session.event("PostToolUse.bash-gh-issue-create", json!({}));
+    let mut status: Value =
+        serde_json::from_str(&lab.read(fixture("payloads/statusLine.after-reply.json"))).unwrap();
+    status["session_id"] = json!(small.id);
+    let jq = lab.command(
+        find("jq").expect("the benchmark compares with jq; install it"),
+        &["-r", "select(.tool_name == \"Bash\") | .tool_input.command"],
+    );
+    let mut cases = [
+        Case::new(lab, "true", None, (lab.command(find("true").unwrap(), &[]), Vec::new())),
+        Case::new(lab, "a one-line jq hook", None, (jq, idle(&small).1)),
+        Case::new(lab, "PostToolUse, idle, 1 MB transcript", Some(2.0), idle(&small)),
+        Case::new(lab, "PostToolUse, idle, 1 GB transcript", Some(2.0), idle(huge)),
+        Case::new(lab, "Stop, nothing to say", Some(2.5), stopped.event("Stop.plain", json!({})))
+            .recording(&stopped),
+        Case::new(
+            lab,
+            "the status line",
+            Some(2.5),
+            (small.command("handoff", &["statusline"]), status.to_string().into()),
+        ),
+        Case::new(lab, "recording a post", Some(3.0), post(&posting)).recording(&posting),
+        Case::new(lab, "idle, ledger of 2,000 events", Some(5.0), idle(&long)),
+        Case::new(lab, "a post, ledger of 2,000 events", Some(5.0), post(&long)).recording(&long),
+    ];
+    // Interleaved, so that a busy moment on the machine falls on every case alike.
+    (0..ROUNDS).for_each(|_| cases.iter_mut().for_each(Case::run));
+    let floor = cases[0].median();
+    println!(
+        "{:<36} {:>9} {:>7} {:>7} {:>8}",
+        "median of whole processes", "ms", "x true", "budget", "peak MB"
+    );
+    let results = cases.iter_mut().map(|case| {
+        let (median, memory) = (case.median(), peak_memory(&case.command, &case.input));
+        let holds = case.budget.is_none_or(|budget| median / floor <= budget && memory < 10.0);
+        let budget = case.budget.map(|budget| budget.to_string()).unwrap_or_default();
+        println!(
+            "{:<36} {:>9.2} {:>7.2} {budget:>7} {memory:>8.1}{}",
+            case.name,
+            median * 1000.0,
+            median / floor,
+            if holds { "" } else { "  MISSED" }
+        );
+        holds
+    });
+    results.filter(|holds| !holds).count() == 0
+}
+
+/// Checks the answer, then gives the median seconds of five runs and the peak memory.
+fn stream(session: &Session, arguments: &[&str], is_right: impl Fn(&Value) -> bool) -> (f64, f64) {
+    assert!(
+        is_right(&Ran::of(session.command("handoff", arguments), b"").json()),
+        "{arguments:?} gave a wrong answer"
+    );
+    let mut case =
+        Case::new(session.lab, "stream", None, (session.command("handoff", arguments), Vec::new()));
+    (0..5).for_each(|_| case.run());
+    (case.median(), peak_memory(&case.command, &case.input))
+}
+
+fn streams(lab: &Lab, huge: &Session) -> bool {
+    let mut session = lab.started("chain-0", "");
+    for back in 1..=3 {
+        write_transcript(&session, 100 * MB / 3);
+        if back == 1 {
+            session.row(json!({"type": "user", "message": {"content": "The retry budget is 7."}}));
+        }
+        let path = session.save(&note("g", "none"));
+        session = lab.started(&format!("chain-{back}"), "");
+        session.cli(&["resume", &path]).ok();
+    }
+    let (seconds, memory) = stream(&session, &["recall", "--json", "the", "retry", "budget"], |found| {
+        found["excerpts"][0]["text"] == "The retry budget is 7."
+    });
+    println!("\nrecall, 100 MB in three transcripts: {seconds:.2} s (budget 1), {memory:.1} MB (budget 50)");
+    let recall_holds = seconds < 1.0 && memory < 50.0;
+
+    let (seconds, memory) =
+        stream(huge, &["tokens", "--json"], |report| report["total"]["messages"].as_u64() > Some(10_000));
+    let speed = (huge.transcript().metadata().unwrap().len() / MB) as f64 / seconds;
+    println!("tokens, 1 GB transcript: {speed:.0} MB/s (budget 300), {memory:.1} MB (budget 50)");
+    recall_holds && speed >= 300.0 && memory < 50.0
+}
+
+fn main() -> ExitCode {
+    if let [flag, program, arguments @ ..] = &std::env::args().skip(1).collect::<Vec<_>>()[..]
+        && flag == PEAK_MEMORY
+    {
+        assert!(Command::new(program).args(arguments).stdout(Stdio::null()).status().unwrap().success());
+        let unit = if cfg!(target_os = "macos") { 1.0 } else { 1024.0 };
+        println!("{}", getrusage(UsageWho::RUSAGE_CHILDREN).unwrap().max_rss() as f64 * unit / MB as f64);
+        return ExitCode::SUCCESS;
+    }
+    let lab = Lab::new();
+    lab.cli(&["install"]).ok();
+    lab.configure("[thresholds]\npost = 12\n");
+    let huge = busy(&lab, "huge", 200, 1000 * MB);
+    let holds = [hooks(&lab, &huge), streams(&lab, &huge)];
+    assert_eq!(lab.faults(), "");
+    if holds == [true; 2] { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
