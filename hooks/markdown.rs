@@ -36,7 +36,9 @@ pub fn sections(text: &str) -> Vec<Section> {
                 title = Some(String::new())
             }
             Event::Text(words) | Event::Code(words) => {
-                title.iter_mut().for_each(|title| title.push_str(&words))
+                if let Some(title) = &mut title {
+                    title.push_str(&words);
+                }
             }
             Event::End(TagEnd::Heading(level)) => {
                 let Some(title) = title.take() else { continue };
@@ -77,7 +79,11 @@ pub fn code_blocks(text: &str) -> Vec<(String, String)> {
                 open =
                     Some((info.split_whitespace().next().unwrap_or_default().to_lowercase(), String::new()))
             }
-            Event::Text(code) => open.iter_mut().for_each(|(_, content)| content.push_str(&code)),
+            Event::Text(code) => {
+                if let Some((_, content)) = &mut open {
+                    content.push_str(&code);
+                }
+            }
             Event::End(TagEnd::CodeBlock) => blocks.extend(open.take()),
             _ => {}
         }

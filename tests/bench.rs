@@ -13,7 +13,7 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::time::{Duration, Instant};
-use support::{Lab, Ran, Session, fixture, note, usage_row};
+use support::{Lab, Ran, Session, fixture, note, usage_row, wrapped};
 
 const ROUNDS: usize = 400;
 const MB: u64 = 1_000_000;
@@ -65,13 +65,7 @@ impl Case {
 
 /// In MB. A fresh copy of this program is the parent, since a child's peak starts from its parent's.
 fn peak_memory(command: &Command, input: &Path) -> f64 {
-    let mut parent = Command::new(std::env::current_exe().unwrap());
-    parent
-        .arg(PEAK_MEMORY)
-        .arg(command.get_program())
-        .args(command.get_args())
-        .current_dir(command.get_current_dir().unwrap());
-    parent.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let mut parent = wrapped(&[std::env::current_exe().unwrap().to_str().unwrap(), PEAK_MEMORY], command);
     String::from_utf8(parent.stdin(File::open(input).unwrap()).output().unwrap().stdout)
         .unwrap()
         .trim()

@@ -87,7 +87,7 @@ pub fn run(place: &Workplace, verb: Verb, out: &Out) -> Result<()> {
         ledger.update(|journal: &mut Journal| {
             let entry = find(&journal.inbox, id)?.clone();
             ensure!(!entry.passed, "{id} has passed to this session's successor; change it there");
-            events(&entry)?.into_iter().for_each(|event| journal.push(Event::Item(event)));
+            journal.extend(events(&entry)?.into_iter().map(Event::Item));
             find(&journal.inbox, id).cloned()
         })
     };
@@ -142,7 +142,13 @@ pub fn run(place: &Workplace, verb: Verb, out: &Out) -> Result<()> {
 
 impl Answer {
     fn events(&self, entry: &Entry) -> Result<Vec<ItemEvent>> {
-        let mut events = vec![ItemEvent::Owed { key: entry.key.clone(), owed: self.owed }];
+        // The reply stays owed while another question has something unsettled.
+        let is_other_unsettled = |question: &Question| {
+            question.unsettled.is_some() && self.question.is_some_and(|number| number != question.number)
+        };
+        let owed =
+            self.owed || (entry.item.user_owes_reply && entry.item.questions.iter().any(is_other_unsettled));
+        let mut events = vec![ItemEvent::Owed { key: entry.key.clone(), owed }];
         if self.owed && self.text.is_none() && self.unsettled.is_none() && !self.sent {
             return Ok(events);
         }

@@ -14,11 +14,12 @@ mod status;
 mod statusline;
 mod steer;
 mod tokens;
+mod verify;
 
 use crate::flow::Workplace;
 use crate::host::env;
 use crate::host::git::Repository;
-use crate::host::paths::Paths;
+use crate::host::paths::{NOTES, Paths};
 use crate::ledger::Ledger;
 use crate::rules::ids::SessionId;
 use anyhow::{Context, Result, ensure};
@@ -40,6 +41,14 @@ impl fmt::Display for Usage {
 
 impl std::error::Error for Usage {}
 
+/// What `--session` may name from inside a session. A command that changes state, or that prints what
+/// was said, keeps to its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    AnySession,
+    OwnSession,
+}
+
 pub fn main() -> ExitCode {
     // The status line is redrawn all day, and building the parser would be a fifth of its time.
     let result = if std::env::args_os().skip(1).eq(["statusline"]) {
@@ -54,36 +63,36 @@ pub fn main() -> ExitCode {
 
 fn run(cli: Cli) -> Result<()> {
     let out = &Out { json: cli.json };
-    let reading = || workplace(cli.session.clone(), false);
-    let changing = || workplace(cli.session.clone(), true);
+    let any = || workplace(cli.session.clone(), Reach::AnySession);
+    let own = || workplace(cli.session.clone(), Reach::OwnSession);
     match cli.verb {
-        Verb::Status(arguments) => status::run(&reading()?, &arguments, out),
-        Verb::Log => log::run(&reading()?, out),
-        Verb::Count(arguments) => steer::count(&changing()?, &arguments, out),
-        Verb::Role(arguments) => steer::role(&changing()?, arguments, out),
-        Verb::Item(verb) => item::run(&if verb.only_reads() { reading() } else { changing() }?, verb, out),
-        Verb::Defer => steer::defer(&changing()?, out),
-        Verb::Mute { undo } => steer::mute(&changing()?, !undo, out),
+        Verb::Status(arguments) => status::run(&any()?, &arguments, out),
+        Verb::Log => log::run(&any()?, out),
+        Verb::Count(arguments) => steer::count(&own()?, &arguments, out),
+        Verb::Role(arguments) => steer::role(&own()?, arguments, out),
+        Verb::Item(verb) => item::run(&if verb.only_reads() { any() } else { own() }?, verb, out),
+        Verb::Defer => steer::defer(&own()?, out),
+        Verb::Mute { undo } => steer::mute(&own()?, !undo, out),
         Verb::Statusline { segment } => statusline::run(segment),
-        Verb::Draft { slug } => notes::draft(&changing()?, slug, out),
-        Verb::Save(arguments) => notes::save(&changing()?, arguments, out),
-        Verb::List { all } => notes::list(&reading()?, all, out),
-        Verb::Show { note } => notes::show(&reading()?, note.as_deref(), out),
-        Verb::Rm { note } => notes::remove(&changing()?, &note, out),
-        Verb::Restore { name } => notes::restore(&changing()?, &name, out),
-        Verb::Resume { note, take } => notes::resume(&changing()?, note.as_deref(), take, out),
-        Verb::Rescue { lost } => notes::rescue(&changing()?, lost, out),
-        Verb::Recall(arguments) => recall::run(&changing()?, &arguments, out),
-        Verb::Start { note, timeout } => handover::start(&changing()?, note.as_deref(), timeout, out),
-        Verb::Cancel => handover::cancel(&changing()?, out),
-        Verb::Close => handover::close(&changing()?, out),
-        Verb::Pane(verb) => pane::run(&changing()?, verb, out),
-        Verb::Dispatch(arguments) => dispatch::run(&reading()?, arguments, out),
-        Verb::Tokens(arguments) => tokens::run(&reading()?, &arguments, out),
+        Verb::Draft { slug } => notes::draft(&own()?, slug, out),
+        Verb::Save(arguments) => notes::save(&own()?, arguments, out),
+        Verb::List { all } => notes::list(&any()?, all, out),
+        Verb::Show { note } => notes::show(&any()?, note.as_deref(), out),
+        Verb::Rm { note } => notes::remove(&own()?, &note, out),
+        Verb::Restore { name } => notes::restore(&own()?, &name, out),
+        Verb::Resume { note, take } => notes::resume(&own()?, note.as_deref(), take, out),
+        Verb::Rescue { lost } => notes::rescue(&own()?, lost, out),
+        Verb::Recall(arguments) => recall::run(&own()?, &arguments, out),
+        Verb::Start { note, timeout } => handover::start(&own()?, note.as_deref(), timeout, out),
+        Verb::Cancel => handover::cancel(&own()?, out),
+        Verb::Close => handover::close(&own()?, out),
+        Verb::Pane(verb) => pane::run(&own()?, verb, out),
+        Verb::Dispatch(arguments) => dispatch::run(&any()?, arguments, out),
+        Verb::Tokens(arguments) => tokens::run(&any()?, &arguments, out),
         Verb::Install(arguments) => setup::install(&Paths::from_env()?, &arguments, out),
         Verb::Uninstall(arguments) => setup::uninstall(&Paths::from_env()?, &arguments, out),
-        Verb::Doctor => setup::doctor(&reading()?, out),
-        Verb::Config => setup::config(&reading()?, out),
+        Verb::Doctor => setup::doctor(&any()?, out),
+        Verb::Config => setup::config(&any()?, out),
         Verb::Completions { shell } => setup::completions(shell),
         Verb::Launch { token } => crate::flow::launch::launch(&token),
         Verb::Detach { arguments } => handover::detach(&arguments),
@@ -93,7 +102,7 @@ fn run(cli: Cli) -> Result<()> {
 
 /// Finds the session by `--session`, else by the environment. Inside a session the project is
 /// always that session's own, wherever the command has `cd`ed to and whichever session it names.
-fn workplace(named: Option<SessionId>, must_be_own: bool) -> Result<Workplace> {
+fn workplace(named: Option<SessionId>, reach: Reach) -> Result<Workplace> {
     let paths = Paths::from_env()?;
     let own: Option<SessionId> = env::var("CLAUDE_CODE_SESSION_ID")
         .map(|id| id.parse())
@@ -101,7 +110,7 @@ fn workplace(named: Option<SessionId>, must_be_own: bool) -> Result<Workplace> {
         .context("in CLAUDE_CODE_SESSION_ID")?;
     let inside = own.is_some() && (named.is_none() || named == own);
     ensure!(
-        inside || own.is_none() || !must_be_own,
+        inside || own.is_none() || reach == Reach::AnySession,
         "--session names another session; from inside one session, this command works only on its own"
     );
     let session = named.or(own.clone());
@@ -112,7 +121,7 @@ fn workplace(named: Option<SessionId>, must_be_own: bool) -> Result<Workplace> {
         None => {
             let here = std::env::current_dir().context("the current folder is gone")?;
             Repository::containing(&here)
-                .filter(|_| !here.join(".claude/handoffs").is_dir())
+                .filter(|_| !here.join(NOTES).is_dir())
                 .map_or(here, |repository| repository.root)
         }
     };

@@ -2,6 +2,7 @@
 
 use super::out::{self, Out, table};
 use super::text_or_stdin;
+use crate::flow::resume::Take;
 use crate::flow::save::{Request, Saved};
 use crate::flow::{self, Workplace};
 use crate::host::file::{self, MIB};
@@ -67,11 +68,11 @@ pub fn save(place: &Workplace, arguments: Save, out: &Out) -> Result<()> {
 }
 
 fn report_saved(saved: &Saved, out: &Out) -> Result<()> {
-    saved.warnings.iter().for_each(|warning| out::warn(warning));
+    out::warn_of(&saved.warnings);
     let path_item = saved.path_item.as_ref().map(|(to, message)| json!({"to": to, "message": message}));
     out.report(&json!({"path": saved.note.path, "prompt": saved.prompt, "warnings": saved.warnings, "path_item": path_item}), || {
         let path_item = saved.path_item.as_ref().map(|(to, message)| format!("Send {to} this path item with SendMessage (after any hold), and end your turn:\n{message}\n\n"));
-        format!("Saved {}\n\n{}The next session's prompt:\n{}", saved.note.path.display(), path_item.unwrap_or_default(), saved.prompt)
+        format!("Saved {}\n\n{}The next session's prompt, which `handoff start` uses:\n{}", saved.note.path.display(), path_item.unwrap_or_default(), saved.prompt)
     })
 }
 
@@ -105,11 +106,13 @@ pub fn list(place: &Workplace, all: bool, out: &Out) -> Result<()> {
 }
 
 fn named_or_default(place: &Workplace, reference: Option<&str>) -> Result<Note> {
-    reference.map_or_else(|| flow::resume::default_note(place), |reference| place.note(reference))
+    reference.map_or_else(|| place.default_note(), |reference| place.note(reference))
 }
 
 pub fn show(place: &Workplace, reference: Option<&str>, out: &Out) -> Result<()> {
-    let note = named_or_default(place, reference)?;
+    let newest =
+        |error| place.shelf()?.notes()?.into_iter().next().filter(|_| reference.is_none()).ok_or(error);
+    let note = named_or_default(place, reference).or_else(newest)?;
     let mut value = summary(&note);
     value["text"] = json!(note.document.text);
     out.report(&value, || note.document.text.clone())
@@ -132,7 +135,7 @@ pub fn resume(place: &Workplace, reference: Option<&str>, take: bool, out: &Out)
     let own_last = place.state()?.succession.notes.pop().filter(|_| take && reference.is_none());
     let given =
         own_last.map_or_else(|| named_or_default(place, reference), |saved| Note::read(&saved.path))?;
-    let resumed = flow::resume::resume_newest(place, given, take)?;
+    let resumed = flow::resume::resume_newest(place, given, if take { Take::Always } else { Take::IfFree })?;
     let mut value = summary(&resumed.note);
     (value["text"], value["remarks"], value["repository"], value["open_items"]) =
         (json!(resumed.full()), json!(resumed.remarks), json!(resumed.drift), json!(resumed.open_items));

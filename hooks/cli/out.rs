@@ -60,6 +60,12 @@ pub fn warn(message: &str) {
     let _ = writeln!(anstream::stderr(), "{} {}", paint(WARNING, "warning:"), printable(message));
 }
 
+pub fn warn_of(messages: impl IntoIterator<Item = impl ToString>) {
+    for message in messages {
+        warn(&message.to_string());
+    }
+}
+
 pub fn paint(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", printable(text))
 }

@@ -36,7 +36,7 @@ pub fn install(paths: &Paths, arguments: &Install, out: &Out) -> Result<()> {
     let mut log = Log { dry_run: arguments.dry_run, ..Log::default() };
     install::install(paths, !arguments.no_settings, &mut log)?;
     if arguments.no_settings {
-        log.remarks.iter().for_each(|remark| out::warn(remark));
+        out::warn_of(&log.remarks);
         out::warn(&format!(
             "nothing runs until these entries are merged into {}",
             paths.client_settings().display()
@@ -91,7 +91,7 @@ pub fn doctor(place: &Workplace, out: &Out) -> Result<()> {
 
 pub fn config(place: &Workplace, out: &Out) -> Result<()> {
     let settings = &place.settings;
-    settings.problems.iter().for_each(|problem| out::warn(&problem.to_string()));
+    out::warn_of(&settings.problems);
     let origin = |key: &str| {
         let other_spelling = key.strip_prefix("thresholds.").map(|name| format!("counters.{name}.threshold"));
         settings

@@ -4,7 +4,7 @@ use super::Usage;
 use super::out::Out;
 use crate::flow::Workplace;
 use crate::ledger::Event;
-use crate::rules::advice::{AdviceEvent, Stage};
+use crate::rules::advice::{AdviceEvent, Level, Stage};
 use crate::rules::count::CountEvent;
 use crate::rules::ids::Slug;
 use crate::rules::role::{Role, Seat};
@@ -91,19 +91,20 @@ pub fn describe(seat: &Seat) -> String {
 pub fn defer(place: &Workplace, out: &Out) -> Result<()> {
     let ledger = place.ledger()?;
     let gauge = place.current_gauge(&ledger.read()?);
-    let deferred = ledger.update(|journal| {
-        let levels = journal.due(&place.settings.policy, &gauge);
-        let is_due = !levels.is_empty();
-        if is_due {
-            journal.push(Event::Advice(AdviceEvent::Raised { levels, stage: Stage::Deferred }));
+    out.say(ledger.update(|journal| {
+        let due = journal.due(&place.settings.policy, &gauge);
+        let undelivered = journal.advice.undelivered(&due);
+        if due.is_empty() {
+            return Ok("No suggestion is due, so there is nothing to defer.");
         }
-        Ok(is_due)
-    })?;
-    out.say(if deferred {
-        "Deferred. Give the suggestion in the reply that ends the user's topic."
-    } else {
-        "No suggestion is due, so there is nothing to defer."
-    })
+        if undelivered.contains(&Level::Urgent) {
+            return Ok("Context is at the urgent level, which cannot be deferred. Give the suggestion in this reply.");
+        }
+        // A suggestion that was just given can be put off too.
+        let levels = if undelivered.is_empty() { due } else { undelivered };
+        journal.push(Event::Advice(AdviceEvent::Raised { levels, stage: Stage::Deferred }));
+        Ok("Deferred. Give the suggestion in the reply that ends the user's topic.")
+    })?)
 }
 
 pub fn mute(place: &Workplace, muted: bool, out: &Out) -> Result<()> {

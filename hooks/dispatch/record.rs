@@ -16,8 +16,8 @@ pub enum Status {
     Running,
     Returned,
     Accepted,
-    /// Round 0 stands for the next round.
-    Rework(u32),
+    /// With no number, it is the next round.
+    Rework(Option<u32>),
     Abandoned,
 }
 
@@ -30,7 +30,8 @@ impl Status {
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Rework(round) => write!(f, "rework-{round}"),
+            Self::Rework(Some(round)) => write!(f, "rework-{round}"),
+            Self::Rework(None) => f.write_str("rework"),
             other => f.write_str(&format!("{other:?}").to_lowercase()),
         }
     }
@@ -41,14 +42,18 @@ impl FromStr for Status {
 
     fn from_str(text: &str) -> Result<Self> {
         let text = text.to_lowercase();
-        let round = text
-            .strip_prefix("rework-")
-            .and_then(|round| round.parse().ok())
-            .or((text == "rework").then_some(0));
-        let plain = [Self::Pending, Self::Running, Self::Returned, Self::Accepted, Self::Abandoned]
-            .into_iter()
-            .find(|status| status.to_string() == text);
-        plain.or(round.map(Self::Rework)).with_context(|| format!("{:?} is not a status; use pending, running, returned, accepted, rework, rework-N or abandoned", one_line(&text, 40)))
+        let round = text.strip_prefix("rework-").and_then(|round| round.parse().ok());
+        let plain = [
+            Self::Pending,
+            Self::Running,
+            Self::Returned,
+            Self::Accepted,
+            Self::Rework(None),
+            Self::Abandoned,
+        ]
+        .into_iter()
+        .find(|status| status.to_string() == text);
+        plain.or(round.map(|round| Self::Rework(Some(round)))).with_context(|| format!("{:?} is not a status; use pending, running, returned, accepted, rework, rework-N or abandoned", one_line(&text, 40)))
     }
 }
 

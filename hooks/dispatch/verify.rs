@@ -168,7 +168,9 @@ impl Runner {
 impl Drop for Runner {
     fn drop(&mut self) {
         // A group's id is free for reuse once it is empty, and then a process has that pid again.
-        self.groups.iter().filter(|&&leader| !process::exists(leader)).for_each(|&group| kill(group));
+        for &group in self.groups.iter().filter(|&&leader| !process::exists(leader)) {
+            kill(group);
+        }
     }
 }
 

@@ -142,22 +142,27 @@ impl Workspace {
         }
         let mut status = change.status;
         let block = dispatch.verify_hash().unwrap_or_default();
-        match &mut status {
+        match change.status {
             Status::Accepted => refuse_unproven(&dispatch, &checks)?,
             Status::Rework(round) => {
-                let last = if let Some(Status::Rework(last)) = before {
+                let last = if let Some(Status::Rework(Some(last))) = before {
                     last.max(checks.rounds)
                 } else {
                     checks.rounds
                 };
-                *round = if *round == 0 { last + 1 } else { *round };
+                let round = round.unwrap_or(last + 1);
+                status = Status::Rework(Some(round));
                 // Rework sends it again, with whatever Verify block the lead now wants.
-                checks = Checks { sent: Some(block), passed: None, rounds: *round, ..checks };
+                checks = Checks { sent: Some(block), passed: None, rounds: round, ..checks };
             }
             Status::Running if matches!(before, Some(Status::Pending | Status::Rework(_))) => {
                 (checks.sent, checks.passed) = (Some(block), None)
             }
-            Status::Running | Status::Returned => checks.sent = checks.sent.or(Some(block)),
+            Status::Running | Status::Returned => {
+                checks.sent = checks.sent.or(Some(block));
+                // A run from before the work came back says nothing about it.
+                checks.passed = checks.passed.filter(|_| before == Some(status));
+            }
             Status::Pending => (checks.sent, checks.passed) = (None, None),
             Status::Abandoned => {}
         }

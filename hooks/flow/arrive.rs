@@ -78,7 +78,7 @@ impl Summons {
         }
         // Again, for what the old session did in its last turn.
         takeover::adopt(place, &self.old)?;
-        let resumed = resume::resume(place, note, false)?.within(NOTE_ROOM);
+        let resumed = resume::resume(place, note, resume::Take::IfFree)?.within(NOTE_ROOM);
         Ok(Reply { to_model: leftover.into_iter().chain([resumed]).collect(), ..Reply::default() })
     }
 
@@ -92,9 +92,7 @@ impl Summons {
 
     fn stand_down(&self, place: &Workplace, error: &anyhow::Error) -> Result<Reply> {
         let why = format!("{error:#}");
-        self.old.update(|journal| {
-            Ok(journal.step(Step::Revoked { token: self.token.clone(), why: why.clone() }).is_ok())
-        })?;
+        self.old.step_if_allowed(&Step::Revoked { token: self.token.clone(), why: why.clone() })?;
         // Its name, and so its role, is not one that it may keep or take.
         place.ledger()?.update(|journal| {
             journal.push(Event::Role(Default::default()));

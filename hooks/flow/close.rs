@@ -3,11 +3,11 @@
 use super::{Workplace, takeover};
 use crate::host::run::{self, poll};
 use crate::host::{env, paths, process, registry};
-use crate::ledger::{Event, State};
+use crate::ledger::State;
 use crate::mux::{self, Live, Tenant};
 use crate::rules::client::Pane;
 use crate::rules::succession::{Close, Step};
-use crate::rules::turn::{Activity, TurnEvent};
+use crate::rules::turn::Activity;
 use crate::text::one_line;
 use anyhow::{Context, Result, bail, ensure};
 use std::process::Command;
@@ -37,8 +37,8 @@ pub fn arm(place: &Workplace) -> Result<Pane> {
     );
     let pane = closable_pane(place, &state).context("the pane stays open; close it by hand")?.pane;
     ledger.update(|journal| {
-        if place.inside && journal.turn.activity != Activity::Working {
-            journal.push(Event::Turn(TurnEvent::Woken));
+        if place.inside {
+            journal.wake();
         }
         Ok(journal.step(Step::Armed(pane.clone()))?)
     })?;
@@ -61,20 +61,22 @@ pub fn detach(arguments: &[&str]) -> Result<()> {
     let status =
         run::spawn_silent(Command::new(paths::executable("handoff")?).arg("detach").args(arguments))?
             .wait()?;
-    ensure!(status.success(), "cannot start a background process");
+    ensure!(
+        status.success(),
+        "cannot detach `handoff {}` ({status}); run `handoff doctor`",
+        arguments.join(" ")
+    );
     Ok(())
 }
 
-/// Why the close must not go on, as far as the ledger can tell. A dead successor also gives the
-/// work back.
+/// Declines the close for what the ledger alone can tell. A dead successor also gives the work back.
 pub fn decline_early(place: &Workplace) -> Result<()> {
     takeover::reclaim_from_the_dead(place)?;
-    place.ledger()?.update(|journal| {
-        let live = journal.turn.live_jobs().filter(|_| journal.succession.is_closing_soon());
-        Ok(live.map(|jobs| {
-            journal.step(Step::Declined { why: format!("it has live background work ({jobs})") })
-        }))
-    })?;
+    if let Some(jobs) = place.state()?.turn.live_jobs() {
+        place
+            .ledger()?
+            .step_if_allowed(&Step::Declined { why: format!("it has live background work ({jobs})") })?;
+    }
     Ok(())
 }
 
@@ -85,7 +87,7 @@ pub fn finish(place: &Workplace) -> Result<()> {
     let Close::Armed(pane) = &before.succession.close else { return Ok(()) };
     if let Err(error) = close(place, &before, pane) {
         let why = one_line(&format!("{error:#}"), 400);
-        ledger.update(|journal| Ok(journal.step(Step::Declined { why: why.clone() }).is_ok()))?;
+        ledger.step_if_allowed(&Step::Declined { why })?;
     }
     // Nobody may be reading the old session, so the multiplexer says it too.
     if let Some(notice) = ledger.read()?.succession.notice {
@@ -107,7 +109,7 @@ fn close(place: &Workplace, before: &State, pane: &Pane) -> Result<()> {
             .client
             .process
             .and_then(|client| registry::registered(&place.paths, client.pid))
-            .is_some_and(|client| client.status == "busy")
+            .is_some_and(|client| client.status == registry::ClientStatus::Busy)
     };
     std::thread::sleep(SETTLE);
     if is_busy() {

@@ -1,12 +1,13 @@
 //! `handoff draft`: begins a handoff, and tells the model all that it needs to write the note.
 
-use super::{Workplace, takeover};
+use super::{Workplace, save, takeover};
 use crate::host::file;
 use crate::ledger::State;
 use crate::markdown::{bullet, fenced, list, under_headings};
 use crate::note::decisions::labelled;
 use crate::note::{Note, check, compose, secrets};
 use crate::rules::ids::Slug;
+use crate::rules::items::message::note_in_item;
 use crate::rules::role::Role;
 use crate::rules::succession::Step;
 use crate::text::{clip, one_line, plural};
@@ -29,7 +30,7 @@ pub fn draft(place: &Workplace, slug: Option<Slug>) -> Result<Brief> {
     if let Ok(ledger) = place.ledger() {
         takeover::reclaim_from_the_dead(place)?;
         ledger.step(&Step::Drafted { slug })?;
-        takeover::collect(place, &ledger.read()?, usize::MAX)?;
+        save::gather(place, None)?;
     }
     let (state, path) = (place.state()?, place.draft_file());
     file::private_dir(&place.paths.drafts())?;
@@ -61,7 +62,7 @@ pub fn draft(place: &Workplace, slug: Option<Slug>) -> Result<Brief> {
             within(jobs, LIST_BUDGET, "see /tasks"),
         ),
         (
-            "Posts (save adds these)",
+            "Issues posted (save adds these)",
             within(
                 state.tally.posts().map(|post| bullet(&post.to_string())),
                 LIST_BUDGET,
@@ -69,7 +70,7 @@ pub fn draft(place: &Workplace, slug: Option<Slug>) -> Result<Brief> {
             ),
         ),
         (
-            "Open items (save adds these in full)",
+            "Open items from other sessions (save adds these in full)",
             within(items, ITEMS_BUDGET, "see `handoff item list` and `handoff item show ID`"),
         ),
         (
@@ -79,12 +80,13 @@ pub fn draft(place: &Workplace, slug: Option<Slug>) -> Result<Brief> {
         ("Your earlier note, which this one replaces", earlier_note(&state)),
     ]);
     let text = format!(
-        "Write the note to: {}{earlier}\n{}{}",
+        "Write the note to: {}{earlier}\nIts slug, the name it is saved under, is {}.\n{}{}",
         path.display(),
+        save::slug(place, &state, None),
         under_headings([
             ("Steps", steps.join("\n")),
             (
-                "Template (status is in-progress, blocked or done)",
+                "Template (status: in-progress; blocked if only the user can unstick it; done if the goal is met)",
                 fenced(&check::template(state.seat().role))
             )
         ]),
@@ -142,8 +144,8 @@ fn earlier_note(state: &State) -> String {
 fn steps(place: &Workplace, state: &State) -> Vec<String> {
     let seat = state.seat();
     let write = "Write the note to that path with the Write tool, in the template's form.";
-    let save = "Run `handoff save`. If it names lines to mend, mend them and run it again.";
-    let start = "Run `handoff start`, unless the user gave --stay. Then end your turn with a short reply that says what it printed.";
+    let save = "Run `handoff save`, with `--openspec ID` if the work is an OpenSpec change. If it names lines to mend, mend them and run it again.";
+    let start = "Run `handoff start`, unless the user gave --stay. Then end your turn with a short reply: the note's path, what `start` printed, and any warning from `save`.";
     let mut steps: Vec<String> = Vec::new();
     if seat.role.is_sender() {
         steps.push("Draft and post nothing from now until this handoff ends.".into());
@@ -170,10 +172,7 @@ fn steps(place: &Workplace, state: &State) -> Vec<String> {
 fn operator_steps(place: &Workplace, state: &State) -> Vec<String> {
     let seat = state.seat();
     let in_hand = state.inbox.open().filter_map(|entry| {
-        Some(format!(
-            "`handoff start {}`",
-            crate::text::shell_word(super::start::path_in_item(&entry.item.text)?)
-        ))
+        Some(format!("`handoff start {}`", crate::text::shell_word(note_in_item(&entry.item.text)?)))
     });
     let in_hand = Some(list(in_hand, 10, "see `handoff item list`"))
         .filter(|list| !list.is_empty())

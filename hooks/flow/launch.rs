@@ -17,7 +17,6 @@ use std::process::Command;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Order {
-    format: u32,
     program: PathBuf,
     pub arguments: Vec<String>,
     pub environment: Vec<(String, String)>,
@@ -52,11 +51,7 @@ pub fn client_arguments(
 impl Order {
     /// With the user's client settings from this process's environment.
     pub fn new(place: &Workplace, program: &str, folder: &Path) -> Result<Self> {
-        let named = program.strip_prefix("~/").map_or_else(
-            || program.to_owned(),
-            |rest| place.paths.home.join(rest).to_string_lossy().into_owned(),
-        );
-        let found = run::find(&named).with_context(|| {
+        let found = run::find(place.paths.expand(program)).with_context(|| {
             format!(
                 "`{program}` was not found on PATH; install it, or give its path as start.program in {}",
                 place.paths.user_settings().display()
@@ -65,7 +60,6 @@ impl Order {
         // Both multiplexers would quietly use another folder.
         ensure!(folder.is_dir(), "the folder {} does not exist", folder.display());
         Ok(Self {
-            format: 1,
             program: found,
             arguments: Vec::new(),
             environment: env::client_settings(&place.settings.start.env),
@@ -100,22 +94,23 @@ impl Order {
 
 /// In the new pane: becomes the ordered program. It returns only with an error.
 pub fn launch(token: &Token) -> Result<()> {
-    let path = order_file(
-        &env::path(mux::LAUNCH_DIR).context("`handoff launch` is run by `handoff start`, not by hand")?,
-        token,
-    );
-    let bytes = file::read(&path, 16 * MIB)?.filter(|_| std::fs::remove_file(&path).is_ok());
-    let order: Order = serde_json::from_slice(&bytes.context("this launch was cancelled or already used; the old session keeps the work, and this pane can be closed")?)?;
+    const SPENT: &str = "the old session keeps the work, and this pane can be closed";
+    let folder =
+        env::path(mux::LAUNCH_DIR).context("`handoff launch` is run by `handoff start`, not by hand")?;
+    let path = order_file(&folder, token);
+    let bytes = file::read(&path, 16 * MIB)?
+        .with_context(|| format!("this launch was cancelled or already used; {SPENT}"))?;
+    // Only one reader can remove it, which is what makes it single-use.
+    std::fs::remove_file(&path).with_context(|| format!("cannot use up {}; {SPENT}", path.display()))?;
+    let order: Order = serde_json::from_slice(&bytes)?;
     if let Some((session, path)) = order.predecessor {
-        let (old, me) = (Ledger { session, path }, process::identify(std::process::id()));
-        if let Some(launch) = old.read()?.succession.launch() {
-            let here = env::places()
-                .into_iter()
-                .filter(|place| place.server.kind() == launch.old_pane.place.server.kind());
-            here.for_each(|place| mux::connect(&place.server).keep_on_exit(&place.pane, true));
+        let old = Ledger { session, path };
+        let server = old.read()?.succession.launch().map(|launch| launch.old_pane.place.server.kind());
+        for place in env::places().iter().filter(|place| Some(place.server.kind()) == server) {
+            mux::connect(&place.server).keep_on_exit(&place.pane, true);
         }
-        old.step(&Step::Booted { token: token.clone(), process: me })
-            .context("the old session keeps the work, and this pane can be closed")?;
+        old.step(&Step::Booted { token: token.clone(), process: process::identify(std::process::id()) })
+            .context(SPENT)?;
     }
     let mut command = Command::new(&order.program);
     for name in env::not_inherited() {

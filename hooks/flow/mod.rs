@@ -4,8 +4,12 @@
 //! [`close`], [`resume`]. [`takeover`] moves the work between ledgers for the last three.
 
 pub mod arrive;
+pub mod children;
 pub mod close;
 pub mod draft;
+mod drift;
+mod find_note;
+mod find_team;
 pub mod launch;
 pub mod rescue;
 pub mod resume;

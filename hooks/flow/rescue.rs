@@ -20,6 +20,8 @@ pub fn rescue(caller: &Workplace, session: Option<SessionId>) -> Result<Saved> {
         digest.is_ok() || state.last_event.is_some(),
         "there is no ledger or transcript of session {session}; `handoff status --all` lists the sessions"
     );
+    let unread =
+        digest.as_ref().err().map(|error| format!("the note has only what the ledger knows: {error:#}"));
     let digest = digest.unwrap_or_default();
     let is_running = state.client.process.is_some() && takeover::may_be_live(&state);
     ensure!(!is_running || place.inside, "session {session} is still running; use /handoff in it");
@@ -29,11 +31,13 @@ pub fn rescue(caller: &Workplace, session: Option<SessionId>) -> Result<Saved> {
         place = Workplace::new(place.paths, folder, place.session, place.inside);
     }
     let slug = Slug::nearest(&format!("rescue-{}", session.as_str().chars().take(8).collect::<String>()));
-    save::save(
+    let mut saved = save::save(
         &place,
         &Document::parse(text(&place, &digest)),
         Request { slug: Some(slug), machine_made: true, ..Request::default() },
-    )
+    )?;
+    saved.warnings.extend(unread);
+    Ok(saved)
 }
 
 fn latest_lost(place: &Workplace) -> Result<SessionId> {

@@ -1,19 +1,23 @@
 //! `handoff resume`: takes up a note, and says how things have moved since it was written.
 
+use super::drift::drift;
 use super::{Workplace, takeover};
-use crate::host::git::Repository;
 use crate::ledger::{Event, State};
-use crate::markdown::{bullets, list, under_headings};
+use crate::markdown::{bullets, under_headings};
 use crate::note::{Note, Shelf, compose, decisions, secrets};
 use crate::rules::heritage::HeritageEvent;
 use crate::rules::items::ItemEvent;
 use crate::rules::role::Role;
-use crate::text::{one_line, plural, shell_word};
+use crate::text::shell_word;
 use crate::wire::reply::fit;
-use anyhow::{Context, Result};
-use std::path::Path;
+use anyhow::Result;
 
-const MOST_FILES_CHECKED: usize = 100;
+/// Whether to take work that another running session has already taken over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Take {
+    IfFree,
+    Always,
+}
 
 #[derive(Debug)]
 pub struct Resumed {
@@ -27,33 +31,10 @@ pub struct Resumed {
     duties: Vec<String>,
 }
 
-/// The note that `resume` means when none is named.
-pub fn default_note(place: &Workplace) -> Result<Note> {
-    let state = place.state()?;
-    if let Some(Ok(note)) = state.heritage.note.as_deref().map(Note::read) {
-        return Ok(note);
-    }
-    let (shelf, seat) = (place.shelf()?, state.seat());
-    let branch = place.repository().and_then(|repository| repository.branch());
-    let fit = |note: &Note| {
-        (
-            note.role() != seat.role,
-            seat.role != Role::Solo && note.slug() != seat.slug,
-            note.document.front.branch != branch,
-        )
-    };
-    shelf.notes()?.into_iter().min_by_key(fit).with_context(|| {
-        format!(
-            "there is no note in {}; `handoff rescue` writes one for a session that left none",
-            shelf.folder.display()
-        )
-    })
-}
-
 /// As [`resume`], with a later note in place of `given` if there is one.
-pub fn resume_newest(place: &Workplace, given: Note, force: bool) -> Result<Resumed> {
+pub fn resume_newest(place: &Workplace, given: Note, take: Take) -> Result<Resumed> {
     let (note, remark) = newest(place, given);
-    let mut resumed = resume(place, note, force)?;
+    let mut resumed = resume(place, note, take)?;
     resumed.remarks.splice(..0, remark);
     Ok(resumed)
 }
@@ -95,8 +76,7 @@ fn is_a_rival(place: &Workplace, later: &Note, given: &Note) -> bool {
     given.role() == Role::Solo && &later.session != earlier && !state.heritage.descends_from(earlier)
 }
 
-/// `force` takes the work even from a running session that has already taken it over.
-pub fn resume(place: &Workplace, note: Note, force: bool) -> Result<Resumed> {
+pub fn resume(place: &Workplace, note: Note, take: Take) -> Result<Resumed> {
     let mut remarks: Vec<String> = note
         .document
         .front
@@ -105,7 +85,7 @@ pub fn resume(place: &Workplace, note: Note, force: bool) -> Result<Resumed> {
         .map(|(line, reason)| format!("Line {line} of the note could not be read: {reason}."))
         .collect();
     if let Ok(own) = place.ledger() {
-        remarks.extend(take(place, &note, force)?);
+        remarks.extend(take_work(place, &note, take)?);
         takeover::collect(place, &own.read()?, usize::MAX)?;
         let decisions = decisions::standing(&note.document);
         own.update(|journal| {
@@ -139,7 +119,7 @@ pub fn resume(place: &Workplace, note: Note, force: bool) -> Result<Resumed> {
     })
 }
 
-fn take(place: &Workplace, note: &Note, force: bool) -> Result<Option<String>> {
+fn take_work(place: &Workplace, note: &Note, take: Take) -> Result<Option<String>> {
     let Some((author, _)) = place.author(note) else { return Ok(None) };
     let (owner, state) = takeover::owner(&place.paths, &author)?;
     if Some(&owner.session) == place.session.as_ref() {
@@ -149,7 +129,7 @@ fn take(place: &Workplace, note: &Note, force: bool) -> Result<Option<String>> {
         }
         return Ok(None);
     }
-    if owner.session != author.session && takeover::may_be_live(&state) && !force {
+    if owner.session != author.session && takeover::may_be_live(&state) && take == Take::IfFree {
         return Ok(Some(format!(
             "Session {} has already taken over this work and may be running, so its items stay there. Tell the user; `handoff resume --take` takes them.",
             owner.session
@@ -160,33 +140,29 @@ fn take(place: &Workplace, note: &Note, force: bool) -> Result<Option<String>> {
 }
 
 fn duties(state: &State, note: &Note) -> Vec<String> {
-    let unshown: Vec<&str> = state.inbox.unshown().map(|entry| entry.item.id.as_str()).collect();
     let mut duties = vec![format!("Give the note's path: {}", note.path.display())];
-    duties.extend((!unshown.is_empty()).then(|| {
-        format!(
+    let unshown: Vec<&str> = state.inbox.unshown().map(|entry| entry.item.id.as_str()).collect();
+    if !unshown.is_empty() {
+        duties.push(format!(
             "Show the user these items, which were answered without them, by id and answer: {}.",
             unshown.join(", ")
-        )
-    }));
-    duties.extend(
-        note.document
-            .section_text("Team")
-            .contains("Failed handoff")
-            .then(|| "Tell the user of each failed handoff under Team.".to_owned()),
-    );
-    duties.extend(
-        (!state.team.holders.is_empty()).then(|| format!("Say who was holding. {}", release_reminder(state))),
-    );
-    duties.extend(
-        state
-            .seat()
-            .role
-            .is_sender()
-            .then(|| format!("Your next item id is {}-{}.", state.sender_name(), state.team.sent + 1)),
-    );
-    duties.extend(state.team.held.then(|| {
-        "The operator's `Hold:` still stands: keep your items until `Ready:` or `Hold ended:`.".to_owned()
-    }));
+        ));
+    }
+    if note.document.section_text("Team").contains(compose::FAILED_HANDOFF) {
+        duties.push("Tell the user of each failed handoff under Team.".into());
+    }
+    if state.owes_release() {
+        duties.push(format!("Say who was holding. {}", release_reminder(state)));
+    }
+    if state.seat().role.is_sender() {
+        let next = state.next_item().max(note.document.front.next_item.unwrap_or_default());
+        duties.push(format!("Your next item id is {}-{next}.", state.sender_name()));
+    }
+    if state.team.held {
+        duties.push(
+            "The operator's `Hold:` still stands: keep your items until `Ready:` or `Hold ended:`.".into(),
+        );
+    }
     duties
 }
 
@@ -202,90 +178,6 @@ pub fn release_reminder(state: &State) -> String {
         "Send a message that starts `Ready:`, with your own ref from ListAgents and the last item id that you have, to each of: {}.",
         state.team.describe_holders()
     )
-}
-
-/// How the repository differs from what the note recorded.
-fn drift(place: &Workplace, note: &Note) -> Vec<String> {
-    let front = &note.document.front;
-    let Some(own) = place.repository() else {
-        return ["This folder is not a git repository.".to_owned()]
-            .into_iter()
-            .chain(gone_files(note, &place.project, None))
-            .collect();
-    };
-    let worktree = front.worktree.as_deref().and_then(|folder| own.sibling(Path::new(folder)));
-    let mut lines: Vec<String> = worktree
-        .iter()
-        .map(|worktree| format!("The work is in the worktree {}.", worktree.root.display()))
-        .collect();
-    let repository = worktree.unwrap_or(own);
-    let (branch, head) = (repository.branch(), repository.head());
-    if branch != front.branch && (front.branch.is_some() || front.head.is_some()) {
-        let name = |branch: &Option<String>| {
-            branch.as_deref().map_or_else(|| "a detached HEAD".to_owned(), |name| one_line(name, 200))
-        };
-        lines.push(format!(
-            "The branch is now {}; the note was written on {}.",
-            name(&branch),
-            name(&front.branch)
-        ));
-    }
-    match (front.head.as_deref(), head) {
-        (_, None) => lines.push("The repository has no commit yet.".into()),
-        (None, Some(head)) => lines.push(format!("HEAD is {head}; the note recorded no commit.")),
-        (Some(noted), Some(head)) => match repository.divergence(noted) {
-            None => lines.push(format!(
-                "HEAD is {head}; the note's commit, {}, is not in this repository.",
-                one_line(noted, 60)
-            )),
-            Some((since, lost)) => {
-                let commits = list(since.iter().map(|commit| one_line(commit, 100)), 10, "see `git log`");
-                lines.push(if since.is_empty() {
-                    format!("No commits since the note; HEAD is {head}.")
-                } else {
-                    format!("{} since the note:\n{commits}", plural(since.len(), "commit"))
-                });
-                lines.extend((lost > 0).then(|| format!("HEAD lacks {} that the note's commit, {noted}, had: history was rewritten, or this is another branch.", plural(lost, "commit"))));
-            }
-        },
-    }
-    lines.extend(
-        Some(repository.uncommitted().len())
-            .filter(|&count| count > 0)
-            .map(|count| format!("{} uncommitted now.", plural(count, "path"))),
-    );
-    let base = if front.worktree.is_some() { &repository.root } else { &place.project };
-    lines.extend(gone_files(note, base, Some(&repository)));
-    lines
-}
-
-/// The paths under Files that are not there. Only those inside the project are looked for.
-fn gone_files(note: &Note, base: &Path, repository: Option<&Repository>) -> Option<String> {
-    let named = note.document.section_text("Files").lines().filter_map(|line| {
-        let entry = line.trim_start_matches(['-', '*', '+', ' ']);
-        let path = entry
-            .strip_prefix('`')
-            .map_or_else(|| entry.split([' ', ',']).next(), |quoted| quoted.split('`').next())?;
-        Some(path.split(':').next()?.trim_end_matches(['.', '*']))
-            .filter(|path| !path.is_empty() && !path.contains(['*', '{', '~']))
-    });
-    let was_tracked = |path: &str| {
-        repository
-            .zip(note.document.front.head.as_deref())
-            .is_some_and(|(repository, head)| repository.had_file(head, path))
-    };
-    let is_gone = |path: &&str| {
-        let absent = |base: &Path| !base.join(path).exists();
-        crate::host::file::is_inside(&base.join(path), base)
-            && absent(base)
-            && repository.is_none_or(|repository| absent(&repository.root))
-            && (path.contains(['/', '.']) || was_tracked(path))
-    };
-    let gone: Vec<String> =
-        named.take(MOST_FILES_CHECKED).filter(is_gone).map(|path| one_line(path, 120)).collect();
-    (!gone.is_empty()).then(|| {
-        format!("Named in the note and now gone:\n{}", list(gone, 15, "compare Files with the tree"))
-    })
 }
 
 impl Resumed {

@@ -7,11 +7,12 @@ use crate::ledger::{Event, Ledger, State};
 use crate::note::compose::{self, Facts};
 use crate::note::{Document, Front, Note, Status, check, decisions};
 use crate::panes;
-use crate::rules::heritage::HeritageEvent;
+use crate::rules::heritage::{Decision, HeritageEvent};
 use crate::rules::ids::Slug;
+use crate::rules::items::message::path_item;
 use crate::rules::role::Role;
 use crate::rules::succession::{SavedNote, Step};
-use crate::text::shell_word;
+use crate::text::{one_line, shell_word};
 use anyhow::{Context, Result, ensure};
 use chrono::{Local, SubsecRound};
 
@@ -39,7 +40,7 @@ pub fn save(place: &Workplace, draft: &Document, request: Request) -> Result<Sav
         "the note was not saved; mend these lines and save again:\n{}",
         findings.join("\n")
     );
-    takeover::collect(place, &place.state()?, usize::MAX)?;
+    gather(place, request.slug.as_ref())?;
     let state = place.state()?;
     // Refused before anything is written, and again under the lock below.
     state.succession.check(&Step::Drafted { slug: None }, Local::now().to_utc())?;
@@ -52,17 +53,16 @@ pub fn save(place: &Workplace, draft: &Document, request: Request) -> Result<Sav
             .iter()
             .map(|name| format!("no inherited decision is called {name}, so that line retired nothing")),
     );
+    warnings.extend(dropped_since_last_save(&state, draft));
     let repository = place.repository();
     let front = front(place, &state, draft, request, repository.as_ref())?;
     let operator = place.operator_of(&state);
     // The path item takes the first free number.
-    let next_item =
-        state.seat().role.is_sender().then(|| state.team.sent + 1 + u64::from(operator.is_some()));
+    let next_item = state.seat().role.is_sender().then(|| state.next_item() + u64::from(operator.is_some()));
     let facts = Facts {
-        front,
+        front: Front { next_item, ..front },
         state: &state,
         decisions: carried.decisions,
-        next_item,
         planners: planners(place, &state),
         own_pane: (state.seat().role != Role::Solo)
             .then(|| place.own_pane(&state).ok())
@@ -90,24 +90,9 @@ pub fn save(place: &Workplace, draft: &Document, request: Request) -> Result<Sav
         })?;
     }
     warnings.extend(exclude_advice(&note));
-    let name = state.sender_name();
-    let path_item = operator.map(|operator| {
-        (
-            operator,
-            format!(
-                "{name} has saved its handoff note.\n{name}-{}\n{} {}",
-                state.team.sent + 1,
-                super::start::PATH_LABEL,
-                note.path.display()
-            ),
-        )
-    });
-    Ok(Saved {
-        prompt: compose::prompt(&facts.front, &state, next_item, &note.path),
-        note,
-        warnings,
-        path_item,
-    })
+    let path_item =
+        operator.map(|operator| (operator, path_item(&state.sender_name(), state.next_item(), &note.path)));
+    Ok(Saved { prompt: compose::prompt(&facts.front, &state, &note.path), note, warnings, path_item })
 }
 
 fn front(
@@ -119,22 +104,6 @@ fn front(
 ) -> Result<Front> {
     let seat = state.seat();
     let branch = repository.and_then(Repository::branch);
-    let inherited = state
-        .heritage
-        .note
-        .as_deref()
-        .and_then(|path| Note::read(path).ok())
-        .map(|note| note.document.front)
-        .unwrap_or_default();
-    let slug = match seat.role {
-        Role::Solo => {
-            request.slug.or(state.succession.slug.clone()).map(|slug| slug.to_string()).or(inherited.slug)
-        }
-        _ => Some(seat.slug),
-    };
-    let slug = slug
-        .or(branch.clone())
-        .unwrap_or_else(|| place.project.file_name().unwrap_or_default().to_string_lossy().into_owned());
     // It starts the next session's prompt, so it is held to a slug's few characters.
     let drafted_change = draft
         .front
@@ -151,14 +120,73 @@ fn front(
         openspec: request.openspec.or(drafted_change).map(|change| change.to_string()),
         session: place.session.clone(),
         role: seat.role,
-        slug: Some(Slug::nearest(&slug).to_string()),
-        milestone: draft.front.milestone.clone().or(inherited.milestone),
+        slug: Some(slug(place, state, request.slug.as_ref()).to_string()),
+        milestone: draft.front.milestone.clone().or_else(|| inherited_front(state).milestone),
         worktree: repository
             .filter(|used| Some(&used.root) != project_root.as_ref())
             .map(|used| used.root.to_string_lossy().into_owned()),
         machine_made: request.machine_made,
+        next_item: None,
         unreadable: Vec::new(),
     })
+}
+
+fn inherited_front(state: &State) -> Front {
+    state
+        .heritage
+        .note
+        .as_deref()
+        .and_then(|path| Note::read(path).ok())
+        .map(|note| note.document.front)
+        .unwrap_or_default()
+}
+
+/// A team's slug; else the one asked for, the inherited note's, the branch or the project's name.
+pub fn slug(place: &Workplace, state: &State, asked: Option<&Slug>) -> Slug {
+    let seat = state.seat();
+    let named = match seat.role {
+        Role::Solo => asked
+            .or(state.succession.slug.as_ref())
+            .map(Slug::to_string)
+            .or_else(|| inherited_front(state).slug),
+        _ => Some(seat.slug),
+    };
+    let project = || place.project.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    Slug::nearest(&named.or_else(|| place.repository()?.branch()).unwrap_or_else(project))
+}
+
+/// Fetches from the predecessors what the note must hold: late items, and, where a `/clear` came
+/// between and loaded no note, the decisions of their last note on the same work.
+pub fn gather(place: &Workplace, asked: Option<&Slug>) -> Result<()> {
+    let state = place.state()?;
+    takeover::collect(place, &state, usize::MAX)?;
+    if state.heritage.note.is_some() || state.heritage.ancestors.is_empty() {
+        return Ok(());
+    }
+    let slug = slug(place, &state, asked);
+    let is_on_this_work = |note: &Note| {
+        note.role() == state.seat().role
+            && note.slug() == slug.as_str()
+            && note.document.front.session.as_ref().is_some_and(|author| state.heritage.descends_from(author))
+    };
+    let Some(note) = place.shelf()?.notes()?.into_iter().find(is_on_this_work) else { return Ok(()) };
+    place.ledger()?.push(&Event::Heritage(HeritageEvent::Resumed {
+        decisions: decisions::standing(&note.document),
+        note: note.path,
+    }))
+}
+
+/// A session's own decisions are its to reword, so those of its last save are named, not carried.
+fn dropped_since_last_save(state: &State, draft: &Document) -> Vec<String> {
+    let Some(Ok(earlier)) = state.succession.notes.last().map(|saved| Note::read(&saved.path)) else {
+        return Vec::new();
+    };
+    let kept: Vec<String> =
+        decisions::standing(draft).iter().chain(&state.heritage.decisions).map(Decision::wording).collect();
+    let dropped = decisions::standing(&earlier.document)
+        .into_iter()
+        .filter(|decision| !kept.contains(&decision.wording()));
+    dropped.map(|decision| format!("your last save had this decision, and this one does not; if it still holds, add it and save again: {}", one_line(&decision.0, 200))).collect()
 }
 
 fn file_stem(front: &Front) -> String {
@@ -229,7 +257,7 @@ fn exclude_advice(note: &Note) -> Option<String> {
     let pattern = format!("/{}/", folder.strip_prefix(&repository.root).ok()?.display());
     let exclude = repository.common_dir()?.join("info/exclude");
     Some(format!(
-        "git would track this note. To keep notes out of commits, the user can run: echo {} >> {}",
+        "git would track this note. Tell the user that this keeps notes out of commits: echo {} >> {}",
         shell_word(&pattern),
         shell_word(&exclude.to_string_lossy())
     ))

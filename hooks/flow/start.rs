@@ -6,7 +6,7 @@ use super::{Workplace, close, takeover};
 use crate::host::run::poll;
 use crate::host::{env, faults, file, process};
 use crate::ledger::{Event, State};
-use crate::mux::{self, Live};
+use crate::mux;
 use crate::note::{Note, compose, secrets};
 use crate::panes;
 use crate::rules::client::Pane;
@@ -15,14 +15,11 @@ use crate::rules::items::ItemEvent;
 use crate::rules::role::Role;
 use crate::rules::succession::{Launch, Phase, SavedNote, Step};
 use crate::rules::team::{SenderFailure, TeamEvent};
-use crate::rules::turn::{Activity, TurnEvent};
+
 use crate::text::{last_lines, one_line};
 use anyhow::{Context, Result, bail, ensure};
 use chrono::{Local, Utc};
 use std::time::{Duration, Instant};
-
-/// Before the path in a sender's path item.
-pub const PATH_LABEL: &str = "Note:";
 
 pub enum Started {
     /// Not in a multiplexer: the user goes on by `/clear`, or with this prompt.
@@ -34,21 +31,6 @@ pub enum Started {
         pane: Pane,
         own: bool,
     },
-}
-
-/// The note that a sender's path item names.
-pub fn path_in_item(text: &str) -> Option<&str> {
-    let labelled = text
-        .lines()
-        .find_map(|line| line.strip_prefix(PATH_LABEL))
-        .map(str::trim)
-        .filter(|path| path.starts_with('/'));
-    let bare = || {
-        text.split([' ', '\n', '`']).map(|word| word.trim_end_matches('.')).find(|word| {
-            word.starts_with('/') && ["-planner.md", "-orchestrator.md"].iter().any(|end| word.ends_with(end))
-        })
-    };
-    labelled.filter(|path| path.ends_with(".md")).or_else(bare)
 }
 
 pub fn start(caller: &Workplace, reference: Option<&str>, timeout: Duration) -> Result<Started> {
@@ -82,12 +64,12 @@ pub fn start(caller: &Workplace, reference: Option<&str>, timeout: Duration) -> 
         );
     }
     let started = succeed(&old, &state, &note, timeout, own);
-    if let Err(error) = &started {
-        // Refused while another launch is under way or has succeeded, which is as it should be.
-        let _ = ledger.update(|journal| {
-            Ok(journal.succession.notice.is_some()
-                || journal.step(Step::Abandoned { why: one_line(&format!("{error:#}"), 300) }).is_ok())
-        });
+    // A launch that was revoked has said why. While another is under way, the step is refused.
+    if let Err(error) = &started
+        && ledger.read()?.succession.notice.is_none()
+    {
+        let why = one_line(&format!("{error:#}"), 300);
+        faults::tolerate("start", ledger.step_if_allowed(&Step::Abandoned { why }));
     }
     if !own && caller.session.is_some() {
         faults::tolerate("start", record_for_operator(caller, &state, &note, &started));
@@ -102,8 +84,8 @@ fn succeed(old: &Workplace, state: &State, note: &Note, timeout: Duration, own: 
         "{} changed after it was saved; save it again with `handoff save --from` and that path",
         note.path.display()
     );
-    let next_item = state.seat().role.is_sender().then(|| state.team.sent + 1);
-    let prompt = compose::prompt(&note.document.front, state, next_item, &note.path);
+
+    let prompt = compose::prompt(&note.document.front, state, &note.path);
     if own && !old.is_in_a_multiplexer(state) {
         state.succession.check(&Step::Saved(saved), Utc::now())?;
         return Ok(Started::ByHand { prompt });
@@ -131,8 +113,8 @@ fn succeed(old: &Workplace, state: &State, note: &Note, timeout: Duration, own: 
         if let Some(token) = dead_launch(journal) {
             journal.step(Step::Revoked { token, why: "its successor never acknowledged".into() })?;
         }
-        if old.inside && journal.turn.activity != Activity::Working {
-            journal.push(Event::Turn(TurnEvent::Woken));
+        if old.inside {
+            journal.wake();
         }
         let launch = Launch {
             token: token.clone(),
@@ -149,7 +131,7 @@ fn succeed(old: &Workplace, state: &State, note: &Note, timeout: Duration, own: 
         Err(error.context(by_hand))
     })?;
     let session = await_acknowledgement(old, &token, &new_pane, timeout)?;
-    finish(old, &pane, &new_pane, name.as_deref())?;
+    finish(old, &new_pane, name.as_deref());
     Ok(Started::Successor { session, pane: new_pane, own })
 }
 
@@ -162,9 +144,7 @@ fn dead_launch(state: &State) -> Option<Token> {
 
 /// Loses, with no error, to an acknowledgement that came first.
 pub fn revoke(old: &Workplace, token: &Token, why: &str) -> Result<()> {
-    old.ledger()?.update(|journal| {
-        Ok(journal.step(Step::Revoked { token: token.clone(), why: why.into() }).is_ok())
-    })?;
+    old.ledger()?.step_if_allowed(&Step::Revoked { token: token.clone(), why: why.into() })?;
     file::remove(&launch::order_file(&old.paths.launches(), token))
 }
 
@@ -208,12 +188,14 @@ fn await_acknowledgement(
     )
 }
 
-fn finish(old: &Workplace, old_pane: &Live, new_pane: &Pane, name: Option<&str>) -> Result<()> {
-    close::close_if_idle(old)?;
-    let multiplexer = mux::connect(&old_pane.pane.place.server);
+/// The successor owns the work by now, so nothing here may turn the start into a failure.
+fn finish(old: &Workplace, new_pane: &Pane, name: Option<&str>) {
+    faults::tolerate("close", close::close_if_idle(old));
+    let multiplexer = mux::connect(&new_pane.place.server);
     multiplexer.keep_on_exit(&new_pane.place.pane, false);
-    name.into_iter().for_each(|name| multiplexer.name_agent(&new_pane.place.pane, name));
-    Ok(())
+    if let Some(name) = name {
+        multiplexer.name_agent(&new_pane.place.pane, name);
+    }
 }
 
 /// Closes the path item and records the new tab, or records the failure for the operator's note.
@@ -243,7 +225,7 @@ fn record_for_operator(
             .filter(|entry| entry.item.text.contains(&file_name))
             .map(|entry| entry.key.clone())
             .collect();
-        path_items.into_iter().for_each(|key| journal.push(Event::Item(ItemEvent::Closed(key))));
+        journal.extend(path_items.into_iter().map(|key| Event::Item(ItemEvent::Closed(key))));
         Ok(())
     })?;
     let child = panes::Child {
@@ -252,5 +234,5 @@ fn record_for_operator(
         worktree: sender.client.project.clone(),
         ..panes::Child::in_pane(pane)
     };
-    super::sweep::record(operator, &child).map(drop)
+    super::children::record(operator, &child).map(drop)
 }

@@ -1,17 +1,21 @@
-//! Records a session's child panes, and closes the finished ones.
+//! Closes the child panes that have finished.
 
 use super::Workplace;
+use super::children::ledgers;
 use super::launch::order_file;
-use crate::host::{env, process, registry};
+use crate::host::registry::{self, ClientStatus};
+use crate::host::{env, process};
 use crate::ledger::{Ledger, State};
-use crate::mux::{self, Foreground, Live};
-use crate::panes::{self, Child, Edit, Owner, PaneLedger, Row};
+use crate::mux::{self, Live};
+use crate::panes::{Edit, PaneLedger, Row};
+use crate::rules::client::Server;
 use crate::rules::ids::SessionId;
-use crate::rules::role::Seat;
-use crate::rules::sweep::{Facts, Occupant, Status, Suggestion, Verdict, judge};
-use crate::rules::turn::Activity;
+use crate::rules::role::{Role, Seat};
+use crate::rules::sweep::{
+    Detection, Evidence, Facts, Occupant, Status, Suggestion, Verdict, judge, unfinished,
+};
 use crate::text::shell_word;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::Serialize;
 
 #[derive(Debug, Default, Serialize)]
@@ -40,23 +44,6 @@ pub struct Kept {
     pub suggestion: Option<Suggestion>,
     pub note: Option<String>,
     pub reason: String,
-}
-
-/// There is never a global ledger: one session's sweep must not see another's children by default.
-pub fn ledgers(place: &Workplace, state: &State) -> Result<Vec<PaneLedger>> {
-    let ledgers = panes::ledgers(&place.paths, place.session.as_ref(), state, None);
-    ensure!(
-        !ledgers.is_empty(),
-        "there is no pane ledger here; run this inside Claude Code, or set HERDR_LEDGER or OFFICE_STATE_DIR"
-    );
-    Ok(ledgers)
-}
-
-pub fn record(place: &Workplace, child: &Child) -> Result<Row> {
-    let state = place.state()?;
-    let owner =
-        Owner { session: place.session.clone(), pane: place.own_pane(&state).ok().map(|live| live.pane) };
-    ledgers(place, &state)?[0].add(child, &owner)
 }
 
 /// Fills `report` as it goes, so that the caller has it even after an error.
@@ -90,9 +77,7 @@ fn is_candidate(row: &Row, own: &Live) -> bool {
     let identity = row.identity();
     let is_owner = row.owner_pane().is_some_and(is_own_id)
         && identity.owner_terminal.is_none_or(|terminal| terminal == own.pane.terminal);
-    is_owner
-        && !row.is_closed()
-        && identity.server.is_none_or(|server| server.kind() == own.pane.place.server.kind())
+    is_owner && !row.is_closed() && row.may_be_on(&own.pane.place.server)
 }
 
 fn visit(
@@ -106,74 +91,53 @@ fn visit(
     let live = multiplexer.inspect(&listed.pane())?;
     // Read afresh: the child may have reported while earlier panes were closing.
     let Some(row) = ledger.rows()?.into_iter().rfind(|row| row.is_same(listed)) else { return Ok(()) };
-    let edit = |edit: &dyn Fn(&mut Row) -> Edit| {
-        ledger.rewrite(|other| Ok(if other.is_same(&row) { edit(other) } else { Edit::Keep }), None)
+    let Some(live) = live else {
+        report.left.push(kept(&row, Status::Gone, "the pane is gone".into()));
+        return if report.dry_run { Ok(()) } else { record_status(ledger, &row, Status::Gone) };
     };
-    let (status, verdict, session) = match &live {
-        None => (Status::Gone, Verdict::Leave("the pane is gone"), None),
-        Some(live) => {
-            let seen = Seen::in_pane(place, &row, live);
-            let occupant = seen.occupant(place, &row, live);
-            let facts = Facts {
-                is_callers_pane: live.pane.terminal == own.pane.terminal,
-                is_last_of_workspace: multiplexer.panes_in(&live.workspace)? <= 1,
-                occupant,
-                suggestion: row.suggestion(),
-                unfinished: seen.unfinished(&row),
-            };
-            let status = match occupant {
-                Occupant::Child(status) => status,
-                Occupant::Exited => Status::Done,
-                Occupant::Stranger(_) => Status::Unknown,
-            };
-            let verdict = Some(judge(&facts)).filter(|&verdict| {
-                verdict != Verdict::Close || !multiplexer.has_unsent_text(&live.pane.place.pane)
-            });
-            (
-                status,
-                verdict.unwrap_or(Verdict::Leave("the user is typing in it")),
-                seen.session.map(|session| (session, seen.state.client.project)),
-            )
-        }
+    let seen = Seen::in_pane(place, &row, &live);
+    let facts = Facts {
+        is_callers_pane: live.pane.terminal == own.pane.terminal,
+        is_last_of_workspace: multiplexer.panes_in(&live.workspace)? <= 1,
+        occupant: seen.evidence(place, &row, &live).occupant(),
+        suggestion: seen.suggestion(&row),
+        has_unsent_text: multiplexer.has_unsent_text(&live.pane.place.pane),
+        unfinished: unfinished(seen.role(&row), &seen.state.turn, seen.state.inbox.open().count()),
     };
-    match (verdict, live) {
-        (Verdict::Close, Some(live)) => {
+    let status = match facts.occupant {
+        Occupant::Child(status) => status,
+        Occupant::Exited => Status::Done,
+        Occupant::Stranger(_) => Status::Unknown,
+    };
+    match judge(&facts) {
+        Verdict::Close => {
             if !report.dry_run {
                 multiplexer.close(&live.pane.place.pane)?;
-                edit(&|_| Edit::Drop)?;
+                ledger
+                    .rewrite(|other| Ok(if other.is_same(&row) { Edit::Drop } else { Edit::Keep }), None)?;
             }
-            let folder = session
-                .as_ref()
-                .and_then(|(_, project)| project.as_ref())
-                .map(|path| path.to_string_lossy().into_owned())
-                .or(row.text("worktree"));
-            let session_id = session.map(|(session, _)| session.to_string());
-            let resumes =
-                session_id.as_ref().filter(|_| row.text("kind").is_none_or(|kind| kind == "claude"));
-            let resume = resumes.map(|session| {
-                format!(
-                    "{}claude --resume {session}",
-                    folder.map(|folder| format!("cd {} && ", shell_word(&folder))).unwrap_or_default()
-                )
-            });
-            report.closed.push(Closed { pane: row.pane(), agent: row.text("agent"), session_id, resume });
+            report.closed.push(seen.closed(&row));
             return Ok(());
         }
-        (Verdict::Leave(why), _) => report.left.push(kept(&row, status, why.into())),
-        _ => report.kept_open_with_suggestions.push(kept(
-            &row,
-            status,
-            format!("it asked to be kept; to compact it, type /compact in pane {}", row.pane()),
-        )),
+        Verdict::Leave(why) => report.left.push(kept(&row, status, why.into())),
+        Verdict::Suggested => {
+            let advice = format!("it asked to be kept; to compact it, type /compact in pane {}", row.pane());
+            report.kept_open_with_suggestions.push(kept(&row, status, advice));
+        }
     }
-    if status != row.status() && !report.dry_run {
-        edit(&|current| {
-            let is_unchanged = current.status() == row.status();
-            current.set("status", status);
-            if is_unchanged { Edit::Changed } else { Edit::Keep }
-        })?;
-    }
-    Ok(())
+    if report.dry_run { Ok(()) } else { record_status(ledger, &row, status) }
+}
+
+/// Unless the child has reported since `row` was read.
+fn record_status(ledger: &PaneLedger, row: &Row, status: Status) -> Result<()> {
+    let update = |current: &mut Row| {
+        if !current.is_same(row) || current.status() != row.status() || current.status() == status {
+            return Ok(Edit::Keep);
+        }
+        current.set("status", status);
+        Ok(Edit::Changed)
+    };
+    ledger.rewrite(update, None).map(drop)
 }
 
 fn kept(row: &Row, status: Status, reason: String) -> Kept {
@@ -212,79 +176,81 @@ impl Seen {
         Self { session, state, client }
     }
 
-    fn occupant(&self, place: &Workplace, row: &Row, live: &Live) -> Occupant {
+    fn evidence(&self, place: &Workplace, row: &Row, live: &Live) -> Evidence {
         let identity = row.identity();
-        let predates_server =
-            row.spawned_at().zip(live.server_started).is_some_and(|(spawned, started)| spawned < started);
-        if identity.terminal.map_or(predates_server, |terminal| terminal != live.pane.terminal) {
-            return Occupant::Stranger("its id now names another terminal");
-        }
-        let recorded = row.text("session_id");
-        if recorded.zip(self.session.as_ref()).is_some_and(|(recorded, now)| {
-            recorded != now.as_str()
-                && !recorded.parse().is_ok_and(|earlier| self.state.heritage.descends_from(&earlier))
-        }) {
-            return Occupant::Stranger("another session is in it now");
-        }
-        let kind = row.text("kind").unwrap_or_else(|| "claude".into());
-        if let Some(agent) = &live.agent {
-            return if agent.kind == kind || row.text("kind").is_none() {
-                Occupant::Child(agent.status)
-            } else {
-                Occupant::Stranger("another kind of agent is in it now")
-            };
-        }
-        if identity.token.is_some_and(|token| order_file(&place.paths.launches(), &token).exists()) {
-            return Occupant::Child(Status::Working);
-        }
-        // A script's shell is in the foreground while its commands run.
-        let is_running_a_script =
-            || live.server_started.is_some() && live.root.is_some_and(process::has_children);
-        let is_the_childs = |program: &String| *program == kind || identity.program.as_ref() == Some(program);
-        match &live.program {
-            Foreground::Unknown => Occupant::Child(Status::Unknown),
-            // herdr would have named an agent; one that it has not detected yet is left alone.
-            Foreground::Program(_) if live.server_started.is_none() => {
-                Occupant::Stranger("another command is in its foreground")
-            }
-            _ if self.client.is_some() => Occupant::Child(self.status(place, row)),
-            Foreground::Nothing if !is_running_a_script() => Occupant::Exited,
-            Foreground::Nothing => Occupant::Child(self.status(place, row)),
-            Foreground::Program(program) if is_the_childs(program) => {
-                Occupant::Child(self.status(place, row))
-            }
-            Foreground::Program(_) => Occupant::Stranger("another command is in its foreground"),
+        let is_the_child = row
+            .get::<SessionId>("session_id")
+            .zip(self.session.as_ref())
+            .map(|(recorded, now)| recorded == *now || self.state.heritage.descends_from(&recorded));
+        let is_seen_there = is_the_child == Some(true) && (self.client.is_some() || live.agent.is_some());
+        // Another tool's row names no terminal, but it cannot be older than its pane.
+        let is_too_old = row.spawned_at().zip(live.not_before).is_some_and(|(spawned, made)| spawned < made)
+            && !is_seen_there;
+        Evidence {
+            is_reissued: identity.was_absent
+                || identity.terminal.map_or(is_too_old, |terminal| terminal != live.pane.terminal),
+            has_another_session: is_the_child == Some(false),
+            is_starting: identity
+                .token
+                .is_some_and(|token| order_file(&place.paths.launches(), &token).exists()),
+            kind: row.text("kind"),
+            program: identity.program,
+            foreground: live.program.clone(),
+            detection: match live.pane.place.server {
+                Server::Herdr { .. } => Detection::Herdr(live.agent.clone()),
+                Server::Tmux { .. } => Detection::Tmux {
+                    status: self.status(place, row),
+                    has_client: self.client.is_some(),
+                    is_occupied: live.root.is_some_and(process::has_children),
+                },
+            },
         }
     }
 
-    /// tmux knows no agents, so the child's own ledger says, or else its own report.
     fn status(&self, place: &Workplace, row: &Row) -> Status {
-        if self.state.last_event.is_none() {
-            return row.status();
-        }
-        let registered =
-            self.client.and_then(|pid| registry::registered(&place.paths, pid)).map(|client| client.status);
-        let has_exited = self.state.client.process.is_some_and(|client| !process::is_alive(client));
-        match (self.state.turn.activity, registered.as_deref()) {
-            (_, Some("waiting")) => Status::Blocked,
-            (Activity::Ended, _) => Status::Unknown,
-            _ if has_exited => Status::Unknown,
-            (Activity::Working, _) => Status::Working,
-            (Activity::Idle | Activity::Asking | Activity::Failed, _) => Status::Done,
-            (Activity::Fresh | Activity::Interrupted, _) => Status::Idle,
+        let registered = self.client.and_then(|pid| registry::registered(&place.paths, pid));
+        match self.state.last_event {
+            None => row.status(),
+            _ if registered.is_some_and(|client| client.status == ClientStatus::Waiting) => Status::Blocked,
+            _ if self.state.client.process.is_some_and(|client| !process::is_alive(client)) => {
+                Status::Unknown
+            }
+            _ => Status::of(self.state.turn.activity),
         }
     }
 
-    fn unfinished(&self, row: &Row) -> Option<&'static str> {
-        let is_sender = self.state.seat().role.is_sender()
-            || row.text("agent").is_some_and(|name| Seat::from_name(&name).role.is_sender());
-        let reasons = [
-            (is_sender, "it is a team's sender, which waits for messages between turns"),
-            (self.state.turn.activity == Activity::Asking, "its last reply asks the user a question"),
-            (self.state.turn.activity == Activity::Failed, "its last turn ended in an API error"),
-            (!self.state.turn.jobs.is_empty(), "it has background work"),
-            (self.state.inbox.open().next().is_some(), "it has open items"),
-        ];
-        reasons.into_iter().find_map(|(holds, why)| holds.then_some(why))
+    /// A child that the user has given more work is no longer closeable on its earlier word.
+    fn suggestion(&self, row: &Row) -> Option<Suggestion> {
+        let is_outdated = row
+            .identity()
+            .reported_at
+            .zip(self.state.turn.typed_at)
+            .is_some_and(|(reported, typed)| reported < typed);
+        row.suggestion().filter(|&suggestion| suggestion != Suggestion::Closeable || !is_outdated)
+    }
+
+    fn role(&self, row: &Row) -> Role {
+        let by_name = || Seat::from_name(&row.text("agent").unwrap_or_default()).role;
+        Some(self.state.seat().role).filter(|&role| role != Role::Solo).unwrap_or_else(by_name)
+    }
+
+    fn closed(&self, row: &Row) -> Closed {
+        let folder = self
+            .state
+            .client
+            .project
+            .as_ref()
+            .map(|path| path.to_string_lossy().into_owned())
+            .or(row.text("worktree"));
+        let change_folder =
+            folder.map(|folder| format!("cd {} && ", shell_word(&folder))).unwrap_or_default();
+        let resumable =
+            self.session.as_ref().filter(|_| row.text("kind").is_none_or(|kind| kind == "claude"));
+        Closed {
+            pane: row.pane(),
+            agent: row.text("agent"),
+            session_id: self.session.as_ref().map(SessionId::to_string),
+            resume: resumable.map(|session| format!("{change_folder}claude --resume {session}")),
+        }
     }
 }

@@ -69,8 +69,8 @@ pub fn adopt(place: &Workplace, from: &Ledger) -> Result<()> {
         if journal.heritage.ancestors.first() != ancestors.first() {
             journal.push(Event::Heritage(HeritageEvent::Descended(ancestors.clone())));
         }
-        let is_unseated =
-            journal.chosen_seat.is_none() && [Role::Solo, old.seat().role].contains(&journal.seat().role);
+        let is_unseated = journal.chosen_seat.is_none()
+            && (journal.seat().role == Role::Solo || journal.sender_name() == old.sender_name());
         if is_unseated && journal.seat() != old.seat() {
             journal.push(Event::Role(old.seat()));
         }
@@ -107,11 +107,11 @@ pub fn pass_items(from: &Ledger, to: &Ledger) -> Result<usize> {
         return Ok(0);
     }
     to.update(|journal| {
-        entries.iter().for_each(|entry| journal.push(Event::Item(ItemEvent::Inherited(entry.item.clone()))));
+        journal.extend(entries.iter().map(|entry| Event::Item(ItemEvent::Inherited(entry.item.clone()))));
         Ok(())
     })?;
     from.update(|journal| {
-        entries.iter().for_each(|entry| journal.push(Event::Item(ItemEvent::Passed(entry.key.clone()))));
+        journal.extend(entries.iter().map(|entry| Event::Item(ItemEvent::Passed(entry.key.clone()))));
         Ok(entries.len())
     })
 }
@@ -130,26 +130,24 @@ pub fn collect(place: &Workplace, state: &State, most: usize) -> Result<()> {
     Ok(())
 }
 
-/// Gives the work back to `place`'s session if its successor has died with it. Says whether it did.
+/// Gives the work back to `place`'s session if whoever has it now has ended. Says whether it did.
 pub fn reclaim_from_the_dead(place: &Workplace) -> Result<bool> {
     let own = place.ledger()?;
     let state = own.read()?;
     let Some(successor) = state.succession.successor() else { return Ok(false) };
     let (last, last_state) = owner(&place.paths, &own)?;
-    // A successor that handed on, or was cleared, has not died.
-    let died = last.session == successor.session
-        && (successor.process.is_some_and(|client| !process::is_alive(client))
-            || last_state.turn.activity == Activity::Ended);
-    if !died {
+    if may_be_live(&last_state) {
         return Ok(false);
     }
     pass_items(&last, &own)?;
-    own.step(&Step::Reclaimed {
-        from: last.session.clone(),
-        why: format!("its successor, session {}, has exited; run `handoff start` to try again", last.session),
-    })?;
-    // So that it stands down if it is ever resumed.
-    last.step(&Step::TakenOver(Successor { session: own.session, process: state.client.process }))?;
+    let why =
+        format!("session {}, which took it over, has exited; `handoff start` starts another", last.session);
+    own.step(&Step::Reclaimed { from: successor.session.clone(), why })?;
+    // So that it stands down if it is resumed while this one runs.
+    last.step_if_allowed(&Step::TakenOver(Successor {
+        session: own.session,
+        process: state.client.process,
+    }))?;
     faults::tolerate("panes", pass_panes(place, &last, &last_state));
     Ok(true)
 }

@@ -15,7 +15,7 @@ pub fn log(source: &str, cause: &str) {
     let path = paths.faults();
     let _ = file::private_dir(&paths.root());
     if path.metadata().is_ok_and(|log| log.len() > MOST) {
-        let _ = std::fs::rename(&path, path.with_extension("log.old"));
+        let _ = std::fs::rename(&path, paths.older_faults());
     }
     let line = format!(
         "{} {source}: {}\n",

@@ -60,17 +60,18 @@ impl Repository {
     }
 
     /// The commits that only HEAD has and the count that only `hash` has, or `None` for a hash
-    /// that is not one of this repository. The hash comes from a note, so it must be only hex.
+    /// that is not one of this repository.
     pub fn divergence(&self, hash: &str) -> Option<(Vec<String>, usize)> {
-        (hash.len() >= 4 && hash.bytes().all(|digit| digit.is_ascii_hexdigit())).then_some(())?;
+        if !is_hash(hash) {
+            return None;
+        }
         let lost = self.ask(&["rev-list", "--count", &format!("HEAD..{hash}"), "--"])?.parse().ok()?;
         Some((self.lines(&["log", "--format=%h %s", &format!("{hash}..HEAD"), "--"]), lost))
     }
 
     /// Whether `file`, relative to the root, was in commit `hash`.
     pub fn had_file(&self, hash: &str, file: &str) -> bool {
-        hash.bytes().all(|digit| digit.is_ascii_hexdigit())
-            && self.ask(&["cat-file", "-e", &format!("{hash}:{file}")]).is_some()
+        is_hash(hash) && self.ask(&["cat-file", "-e", &format!("{hash}:{file}")]).is_some()
     }
 
     pub fn ignores(&self, path: &Path) -> bool {
@@ -87,4 +88,9 @@ impl Repository {
         Self::containing(folder)
             .filter(|other| other.root != self.root && other.common_dir() == self.common_dir())
     }
+}
+
+/// A hash comes from a note, so anything else could be a flag.
+fn is_hash(text: &str) -> bool {
+    text.len() >= 4 && text.bytes().all(|digit| digit.is_ascii_hexdigit())
 }

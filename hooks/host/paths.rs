@@ -7,6 +7,9 @@ use std::path::PathBuf;
 /// Under the home folder, because the client always asks before a Write under any `.claude/`.
 pub const DRAFTS: &str = ".local/state/handoff/drafts";
 
+/// Under the project.
+pub const NOTES: &str = ".claude/handoffs";
+
 #[derive(Clone, Debug)]
 pub struct Paths {
     pub home: PathBuf,
@@ -52,6 +55,19 @@ impl Paths {
 
     pub fn faults(&self) -> PathBuf {
         self.root().join("faults.log")
+    }
+
+    pub fn older_faults(&self) -> PathBuf {
+        self.root().join("faults.log.old")
+    }
+
+    pub fn prune_stamp(&self) -> PathBuf {
+        self.root().join("pruned")
+    }
+
+    /// A path as people write one, which may start with `~/`.
+    pub fn expand(&self, path: &str) -> PathBuf {
+        path.strip_prefix("~/").map_or_else(|| path.into(), |rest| self.home.join(rest))
     }
 
     pub fn user_settings(&self) -> PathBuf {

@@ -17,7 +17,18 @@ pub struct Registered {
     pub pid: u32,
     pub name: String,
     pub name_source: String,
-    pub status: String,
+    pub status: ClientStatus,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ClientStatus {
+    Busy,
+    /// A dialog is open.
+    Waiting,
+    #[default]
+    #[serde(other)]
+    Other,
 }
 
 fn read<T: serde::de::DeserializeOwned>(path: &Path) -> Option<T> {

@@ -82,13 +82,13 @@ pub fn poll<T>(limit: Duration, pause: Duration, mut ready: impl FnMut() -> Opti
 
 /// The executable that `program` names. Relative folders on PATH are skipped, so that a project
 /// cannot supply it.
-pub fn find(program: &str) -> Option<PathBuf> {
+pub fn find(program: impl AsRef<Path>) -> Option<PathBuf> {
     let is_executable = |path: &PathBuf| {
         path.is_absolute()
             && path.metadata().is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
     };
     std::env::split_paths(&env::var("PATH").unwrap_or_else(|| "/usr/bin:/bin".into()))
-        .map(|folder| folder.join(program))
+        .map(|folder| folder.join(&program))
         .find(is_executable)
 }
 

@@ -73,10 +73,9 @@ pub fn examine(paths: &Paths, project: &Path, settings: &Settings) -> Vec<Findin
     }
     findings.result("state", writable(paths));
     ledgers(paths, &mut findings);
-    settings
-        .problems
-        .iter()
-        .for_each(|problem| findings.add(Grade::Problem, "settings", problem.to_string()));
+    for problem in &settings.problems {
+        findings.add(Grade::Problem, "settings", problem.to_string());
+    }
     client_settings(paths, project, &mut findings);
     match faults::since(paths, Utc::now() - TimeDelta::days(7)) {
         Ok(logged) if logged.is_empty() => {
@@ -94,7 +93,7 @@ pub fn examine(paths: &Paths, project: &Path, settings: &Settings) -> Vec<Findin
         ),
         Err(error) => findings.add(Grade::Problem, "faults", format!("{error:#}")),
     }
-    multiplexer(settings, &mut findings);
+    multiplexer(paths, settings, &mut findings);
     findings.0
 }
 
@@ -108,8 +107,8 @@ fn installed(paths: &Paths, findings: &mut Findings) -> Result<String> {
         });
         findings.result("hooks", tried.map(|()| format!("{} ran", hook.event)));
     }
-    let mut missing = Entries::new(paths).missing(&text)?;
-    missing.retain(|what| what != entries::NO_STATUS_LINE);
+    let missing = Entries::new(paths).missing(&text)?;
+
     ensure!(missing.is_empty(), "{}; run `handoff install`", crate::text::clip(&missing.join("; "), 300));
     Ok("the hooks and permission rules are in settings.json".into())
 }
@@ -215,7 +214,7 @@ fn client_settings(paths: &Paths, project: &Path, findings: &mut Findings) {
     }
 }
 
-fn multiplexer(settings: &Settings, findings: &mut Findings) {
+fn multiplexer(paths: &Paths, settings: &Settings, findings: &mut Findings) {
     let places = env::places();
     if places.is_empty() {
         return findings.add(
@@ -230,7 +229,7 @@ fn multiplexer(settings: &Settings, findings: &mut Findings) {
         });
         findings.result("multiplexer", live.map(|live| format!("in {}", live.pane)));
     }
-    if run::find(&settings.start.program).is_none() && !settings.start.program.starts_with('~') {
+    if run::find(paths.expand(&settings.start.program)).is_none() {
         findings.add(
             Grade::Warning,
             "multiplexer",

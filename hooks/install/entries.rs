@@ -125,7 +125,7 @@ impl Entries {
         Ok((text, added))
     }
 
-    /// What keeps `text` from being up to date.
+    /// The hooks and rules that are not as they should be in `text`.
     pub fn missing(&self, text: &str) -> Result<Vec<String>> {
         let text = &or_empty_object(text);
         let root = Node::parse(text)?;
@@ -145,17 +145,19 @@ impl Entries {
         );
         missing
             .extend(missing_rules(text, &root).into_iter().map(|rule| format!("the rule {rule} is missing")));
-        let status_line = root.at(&STATUS_LINE).map(|node| node.value(text));
-        if status_line
-            .is_none_or(|found| is_our_status_line(&found) && found["command"] != self.status_line["command"])
-        {
-            missing.push(NO_STATUS_LINE.into());
-        }
         Ok(missing)
+    }
+
+    /// Whether `text` has no status line, or ours from another folder. A user may do without it.
+    pub fn wants_status_line(&self, text: &str) -> Result<bool> {
+        let text = &or_empty_object(text);
+        let found = Node::parse(text)?.at(&STATUS_LINE).map(|node| node.value(text));
+        Ok(found.is_none_or(|found| {
+            is_our_status_line(&found) && found["command"] != self.status_line["command"]
+        }))
     }
 }
 
-pub const NO_STATUS_LINE: &str = "there is no status line";
 const ALLOW: [Key; 2] = [Name("permissions"), Name("allow")];
 const STATUS_LINE: [Key; 1] = [Name("statusLine")];
 

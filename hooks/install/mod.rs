@@ -16,7 +16,7 @@ use entries::Entries;
 use receipt::Receipt;
 use std::path::{Path, PathBuf};
 
-pub const EXECUTABLES: [&str; 4] = ["handoff", "handoff-stop", "handoff-tool", "handoff-session"];
+const EXECUTABLES: [&str; 4] = ["handoff", "handoff-stop", "handoff-tool", "handoff-session"];
 const MOST_SETTINGS: u64 = 8 * MIB;
 
 /// What was done, or with `dry_run` what would be.
@@ -85,7 +85,7 @@ pub fn install(paths: &Paths, with_settings: bool, log: &mut Log) -> Result<()> 
             format!("{} is missing; build all four executables, or run ./install", source.display())
         })?;
         if file::read(&target, 512 * MIB)?.as_ref() != Some(&bytes)
-            || crate::host::run::find(&target.to_string_lossy()).is_none()
+            || crate::host::run::find(&target).is_none()
         {
             // By a rename, so that a hook that is running keeps its old file.
             log.change(format!("write {}", target.display()), || {
@@ -132,7 +132,9 @@ fn plan_settings(
 ) -> Result<Option<(Option<String>, String, receipt::Settings)>> {
     let (entries, old) = (Entries::new(paths), read_settings(paths)?);
     let known = receipt.settings.clone().unwrap_or_default();
-    if entries.missing(old.as_deref().unwrap_or_default())?.is_empty()
+    let text = old.as_deref().unwrap_or_default();
+    if entries.missing(text)?.is_empty()
+        && !entries.wants_status_line(text)?
         && known.added.rules.iter().all(|rule| entries::rules().contains(rule))
     {
         return Ok(None);
@@ -179,8 +181,8 @@ pub fn uninstall(paths: &Paths, purge: bool, log: &mut Log) -> Result<()> {
             paths.clients(),
             paths.panes(),
             paths.faults(),
-            paths.faults().with_extension("log.old"),
-            paths.root().join("pruned"),
+            paths.older_faults(),
+            paths.prune_stamp(),
         ]);
     } else if paths.sessions().exists() {
         log.remarks.push(format!(

@@ -37,15 +37,21 @@ pub enum Event {
 }
 
 impl Event {
-    /// Whether it says what happened, as against what was decided. A decision made without the
-    /// lock might be made twice, so only facts wait for it.
+    /// Whether it says what happened, as against what was decided or said. A decision made without
+    /// the lock might be made twice, so only facts wait for it.
     pub fn is_fact(&self) -> bool {
-        !matches!(
-            self,
-            Self::Advice(AdviceEvent::Raised { .. } | AdviceEvent::Delivered { .. })
-                | Self::Handoff(_)
-                | Self::Warned(_)
-        )
+        match self {
+            Self::Client(_)
+            | Self::Role(_)
+            | Self::Alias(_)
+            | Self::Count(_)
+            | Self::Turn(_)
+            | Self::Heritage(_) => true,
+            Self::Item(event) => *event != ItemEvent::Announced,
+            Self::Team(event) => *event != TeamEvent::Nudged,
+            Self::Advice(event) => matches!(event, AdviceEvent::Muted(_) | AdviceEvent::Compacted { .. }),
+            Self::Handoff(_) | Self::Warned(_) | Self::Merged(_) => false,
+        }
     }
 
     /// Whether it is worth waiting for the disk, to survive a power cut.

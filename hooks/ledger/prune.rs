@@ -2,7 +2,7 @@
 
 use super::Ledger;
 use crate::host::paths::Paths;
-use crate::host::{file, process, registry};
+use crate::host::{faults, file, process, registry};
 use anyhow::Result;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -21,13 +21,13 @@ pub fn daily(paths: &Paths) -> Result<()> {
     for launch in file::list(&paths.launches())?.iter().filter(|path| is_older(path, DAY / 24)) {
         file::remove(launch)?;
     }
-    let stamp = paths.root().join("pruned");
+    let stamp = paths.prune_stamp();
     if file::age(&stamp).is_some_and(|age| age < DAY) {
         return Ok(());
     }
     let start = Instant::now();
     for ledger in Ledger::all(paths)?.iter().rev().take_while(|ledger| is_older(&ledger.path, KEPT_FOR)) {
-        prune(ledger)?;
+        faults::tolerate("prune", prune(ledger));
         if start.elapsed() > BUDGET {
             return Ok(());
         }

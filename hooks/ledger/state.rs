@@ -8,10 +8,10 @@ use crate::rules::count::Tally;
 use crate::rules::heritage::Heritage;
 use crate::rules::items::Inbox;
 use crate::rules::policy::{CLOSE, Policy};
-use crate::rules::role::{Alias, Seat};
-use crate::rules::succession::{Refusal, Step, Succession};
+use crate::rules::role::{Alias, Role, Seat};
+use crate::rules::succession::{Phase, Refusal, Step, Succession};
 use crate::rules::team::Team;
-use crate::rules::turn::{Turn, TurnEvent};
+use crate::rules::turn::{Activity, Turn, TurnEvent};
 use chrono::{DateTime, Utc};
 use std::ops::Deref;
 
@@ -46,7 +46,15 @@ impl State {
             Event::Turn(event) => {
                 match event {
                     TurnEvent::Opened => self.succession.reopened(),
-                    TurnEvent::Typed => self.succession.typed(),
+                    TurnEvent::Typed => {
+                        // A team's handoff spans turns and holds others up, so only `cancel` calls it off.
+                        let is_teams = self.seat().role != Role::Solo
+                            && (self.succession.phase == Phase::Drafting || !self.team.holders.is_empty());
+                        self.succession.typed();
+                        if !is_teams {
+                            self.succession.lapse();
+                        }
+                    }
                     TurnEvent::Interrupted => self.succession.broken_off("the user pressed Esc"),
                     TurnEvent::Failed => self.succession.broken_off("the turn ended in an API error"),
                     TurnEvent::Woken | TurnEvent::Stopped { .. } | TurnEvent::Ended => {}
@@ -82,6 +90,16 @@ impl State {
     pub fn sender_name(&self) -> String {
         let seat = self.seat();
         self.plain_name().map_or_else(|| seat.name_of(seat.role), str::to_owned)
+    }
+
+    /// The first item number that a sender has not used.
+    pub fn next_item(&self) -> u64 {
+        self.team.sent + 1
+    }
+
+    /// Whether senders hold for a handoff that is over, one way or the other.
+    pub fn owes_release(&self) -> bool {
+        !self.team.holders.is_empty() && !self.succession.is_under_way()
     }
 
     pub fn count(&self, counter: &str) -> u64 {
@@ -129,6 +147,19 @@ impl Journal {
         let line = Line::new(self.now, event);
         self.state.apply(line.clone());
         self.added.push(line);
+    }
+
+    pub fn extend(&mut self, events: impl IntoIterator<Item = Event>) {
+        for event in events {
+            self.push(event);
+        }
+    }
+
+    /// Records that a turn is running, for a turn whose start no hook saw.
+    pub fn wake(&mut self) {
+        if self.turn.activity != Activity::Working {
+            self.push(Event::Turn(TurnEvent::Woken));
+        }
     }
 
     /// Takes a step of the handoff, if the state machine allows it.

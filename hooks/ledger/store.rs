@@ -141,6 +141,12 @@ impl Ledger {
         self.update(|journal| Ok(journal.step(step.clone())?))
     }
 
+    /// Takes a step that competes with others, such as a revocation with an acknowledgement. To lose
+    /// is no error.
+    pub fn step_if_allowed(&self, step: &Step) -> Result<bool> {
+        self.update(|journal| Ok(journal.step(step.clone()).is_ok()))
+    }
+
     pub fn stuck(&self) -> String {
         format!("another process holds the lock on {}", self.path.display())
     }
@@ -214,7 +220,9 @@ fn each_line(path: &Path, mut visit: impl FnMut(Line)) -> Result<u64> {
     let mut reader = BufReader::with_capacity(length.min(32 << 10) as usize, file.take(length));
     let mut bytes = Vec::new();
     while reader.read_until(b'\n', &mut bytes)? > 0 {
-        Line::parse(&bytes).into_iter().for_each(&mut visit);
+        if let Some(line) = Line::parse(&bytes) {
+            visit(line);
+        }
         bytes.clear();
     }
     Ok(length)

@@ -4,13 +4,14 @@
 //! failure for a healthy agent whose first turn is long. Only the pane id is taken from the
 //! environment; the tab and workspace there go stale when a pane moves.
 
-use super::{Agent, Foreground, LAUNCH_DIR, LIMIT, Live, Multiplexer, NewTab};
+use super::{LAUNCH_DIR, LIMIT, Live, Multiplexer, NewTab, foreground};
 use crate::host::env;
 use crate::host::run::{Ran, find, run};
 use crate::rules::client::{Pane, Place, Server};
-use crate::rules::sweep::Status;
+use crate::rules::sweep::{Agent, Foreground, Status};
 use crate::text::one_line;
 use anyhow::{Context, Result, bail, ensure};
+use chrono::{DateTime, TimeDelta, Utc};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -56,10 +57,9 @@ impl ProcessInfo {
     fn foreground(&self) -> Foreground {
         match self.foreground_processes.iter().find(|process| Some(process.pid) != self.shell_pid) {
             Some(process) => Foreground::Program(process.name.clone()),
-            None => self
-                .foreground_processes
-                .first()
-                .map_or(Foreground::Unknown, |shell| Foreground::named(&shell.name)),
+            None => {
+                self.foreground_processes.first().map_or(Foreground::Unknown, |shell| foreground(&shell.name))
+            }
         }
     }
 }
@@ -108,6 +108,13 @@ fn result<T: DeserializeOwned>(ran: Ran, key: &str) -> Result<T> {
     })
 }
 
+/// A terminal's id starts with the microsecond it was made in. A row's time is in whole seconds, and
+/// may be taken just before the pane is made.
+fn made_at(terminal: &str) -> Option<DateTime<Utc>> {
+    let micros = i64::from_str_radix(terminal.strip_prefix("term_")?.get(..13)?, 16).ok()?;
+    Some(DateTime::from_timestamp_micros(micros)? - TimeDelta::seconds(5)).filter(|made| *made < Utc::now())
+}
+
 /// An id that starts with `-` would be read as a flag.
 fn id(pane: &str) -> Result<&str> {
     ensure!(
@@ -139,6 +146,7 @@ impl Multiplexer for Herdr {
             self.ask::<ProcessInfo>(&["pane", "process-info", "--pane", &info.pane_id], "process_info").ok();
         Ok(Some(Live {
             pane: self.pane(&info),
+            not_before: made_at(&info.terminal_id),
             workspace: info.workspace_id,
             focused: info.focused,
             root: processes.as_ref().and_then(|processes| processes.shell_pid),
@@ -148,7 +156,6 @@ impl Multiplexer for Herdr {
                 status: info.agent_status,
                 session: info.agent_session.map(|session| session.value),
             }),
-            server_started: None,
         }))
     }
 
@@ -216,6 +223,15 @@ impl Multiplexer for Herdr {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_terminal_id_gives_its_time() {
+        assert_eq!(
+            super::made_at("term_63000000000001").map(|made| made.to_rfc3339()).as_deref(),
+            Some("2025-03-10T17:06:53.397184+00:00")
+        );
+        assert_eq!(super::made_at("term_7"), None);
+    }
+
     #[test]
     fn any_name_is_made_to_fit() {
         assert_eq!(super::agent_name("7 Été"), "s7--t-");

@@ -7,7 +7,7 @@ use crate::host::paths::Paths;
 use crate::host::{process, registry};
 use crate::rules::client::{Pane, Place, Process, Server};
 use crate::rules::ids::{SessionId, Token};
-use crate::rules::sweep::Status;
+use crate::rules::sweep::{Agent, Foreground};
 use anyhow::{Context, Result, bail, ensure};
 use chrono::{DateTime, Utc};
 use std::path::Path;
@@ -31,32 +31,16 @@ pub struct Live {
     pub program: Foreground,
     /// Only herdr knows of agents.
     pub agent: Option<Agent>,
-    /// Only tmux tells it.
-    pub server_started: Option<DateTime<Utc>>,
+    /// No pane of this id was this pane before then.
+    pub not_before: Option<DateTime<Utc>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Foreground {
-    Nothing,
-    Program(String),
-    Unknown,
-}
-
-impl Foreground {
-    fn named(name: &str) -> Self {
-        if SHELLS.contains(&name.trim_start_matches('-')) {
-            Self::Nothing
-        } else {
-            Self::Program(name.to_owned())
-        }
+fn foreground(program: &str) -> Foreground {
+    if SHELLS.contains(&program.trim_start_matches('-')) {
+        Foreground::Nothing
+    } else {
+        Foreground::Program(program.to_owned())
     }
-}
-
-#[derive(Clone, Debug)]
-pub struct Agent {
-    pub kind: String,
-    pub status: Status,
-    pub session: Option<String>,
 }
 
 /// A new tab that runs `handoff launch TOKEN`. No user's text is in that command.

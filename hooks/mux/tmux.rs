@@ -1,8 +1,9 @@
 //! tmux, through its command line.
 
-use super::{Foreground, LAUNCH_DIR, LIMIT, Live, Multiplexer, NewTab};
+use super::{LAUNCH_DIR, LIMIT, Live, Multiplexer, NewTab, foreground};
 use crate::host::run::{find, run};
 use crate::rules::client::{Pane, Place, Server};
+use crate::rules::sweep::Foreground;
 use crate::text::one_line;
 use anyhow::{Context, Result, bail, ensure};
 use chrono::DateTime;
@@ -61,9 +62,9 @@ impl Tmux {
             workspace: session.into(),
             focused: active == "11",
             root: root.parse().ok().filter(|_| alive),
-            program: if alive { Foreground::named(&program.concat()) } else { Foreground::Nothing },
+            program: if alive { foreground(&program.concat()) } else { Foreground::Nothing },
             agent: None,
-            server_started: started.parse().ok().and_then(|seconds| DateTime::from_timestamp(seconds, 0)),
+            not_before: started.parse().ok().and_then(|seconds| DateTime::from_timestamp(seconds, 0)),
         })
     }
 }

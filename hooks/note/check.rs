@@ -13,10 +13,14 @@ const PLANNER_SECTIONS: &str = include_str!("../../skill/handoff/templates/plann
 const OPERATOR_SECTIONS: &str = include_str!("../../skill/handoff/templates/operator.md");
 
 pub fn template(role: Role) -> String {
+    format!("{TEMPLATE}\n{}", role_sections(role))
+}
+
+fn role_sections(role: Role) -> &'static str {
     match role {
-        Role::Planner => format!("{TEMPLATE}\n{PLANNER_SECTIONS}"),
-        Role::Operator => format!("{TEMPLATE}\n{OPERATOR_SECTIONS}"),
-        Role::Solo | Role::Orchestrator => TEMPLATE.to_owned(),
+        Role::Planner => PLANNER_SECTIONS,
+        Role::Operator => OPERATOR_SECTIONS,
+        Role::Solo | Role::Orchestrator => "",
     }
 }
 
@@ -76,13 +80,12 @@ pub fn warnings(draft: &Document, role: Role) -> Vec<String> {
     let lines = draft.authored().lines().filter(|line| !line.trim().is_empty()).count();
     let long = (lines > ADVISED_LINES)
         .then(|| format!("the note has {lines} lines; about {ADVISED_LINES} read best"));
-    let lacking = markdown::sections(&template(role))
+    let lacking = markdown::sections(role_sections(role))
         .into_iter()
-        .filter(|section| section.level == 2 && draft.section(&section.name).is_none());
-    let lacking = lacking
-        .filter(|section| !section.name.starts_with("status"))
-        .map(|section| format!("the {role}'s note has no section on {}", section.name));
-    long.into_iter().chain(lacking).collect()
+        .filter(|section| draft.section(&section.name).is_none());
+    long.into_iter()
+        .chain(lacking.map(|section| format!("the {role}'s note has no section on {}", section.name)))
+        .collect()
 }
 
 fn says_when_done(goal: &str) -> bool {

@@ -15,12 +15,14 @@ use std::path::Path;
 /// The words by which a pasted prompt is known for a request to resume.
 const PROMPT_MARK: &str = "handoff note";
 
+/// Starts a line under Team that the successor must tell the user of.
+pub const FAILED_HANDOFF: &str = "Failed handoff";
+
 pub struct Facts<'a> {
     pub front: Front,
     pub state: &'a State,
     pub decisions: Vec<Decision>,
-    /// A sender's first free item number.
-    pub next_item: Option<u64>,
+
     /// Each live planner of an operator's team, with its kind.
     pub planners: Vec<String>,
     pub own_pane: Option<String>,
@@ -48,7 +50,7 @@ impl Facts<'_> {
                 50,
                 "see `git status`",
             ),
-            [fenced(&prompt(&self.front, state, self.next_item, path))]
+            [fenced(&prompt(&self.front, state, path))]
                 .into_iter()
                 .chain(session)
                 .collect::<Vec<_>>()
@@ -73,7 +75,7 @@ impl Facts<'_> {
             "Milestone: {}",
             one_line(self.front.milestone.as_deref().unwrap_or(&seat.slug), 200)
         ));
-        lines.extend(self.next_item.map(|number| format!("Next item id: {name}-{number}")));
+        lines.extend(self.front.next_item.map(|number| format!("Next item id: {name}-{number}")));
         lines.extend((seat.role == Role::Planner).then(|| format!("Kind: {}", planner_kind(seat.initial))));
         lines.extend(
             state
@@ -89,7 +91,7 @@ impl Facts<'_> {
             ));
         }
         lines.extend(state.team.failures.iter().map(|failure| {
-            format!("Failed handoff of {}: {}", failure.sender, one_line(&failure.error, 400))
+            format!("{FAILED_HANDOFF} of {}: {}", failure.sender, one_line(&failure.error, 400))
         }));
         lines
     }
@@ -100,7 +102,7 @@ pub fn planner_kind(initial: bool) -> &'static str {
 }
 
 /// The next session's first prompt. It ends with the note, which the client attaches.
-pub fn prompt(front: &Front, state: &State, next_item: Option<u64>, path: &Path) -> String {
+pub fn prompt(front: &Front, state: &State, path: &Path) -> String {
     let seat = state.seat();
     let mut words = Vec::new();
     words.extend(front.openspec.as_ref().map(|change| format!("/opsx:apply {change}")));
@@ -108,7 +110,7 @@ pub fn prompt(front: &Front, state: &State, next_item: Option<u64>, path: &Path)
         let name = state.sender_name();
         words.push(format!("You are {name}, the {} of team {}.", seat.role, seat.slug));
         let milestone = front.milestone.as_deref().unwrap_or(&seat.slug);
-        words.extend(next_item.map(|number| {
+        words.extend(front.next_item.map(|number| {
             format!("The milestone is {milestone}, and your next item id is {name}-{number}.")
         }));
     }

@@ -26,28 +26,13 @@ pub struct Carried {
 
 pub fn carry(inherited: &[Decision], draft: &Document) -> Carried {
     let authored = draft.authored();
-    let retirements: Vec<&str> = authored.lines().filter_map(retirement).collect();
-    let names: Vec<&str> = retirements.iter().flat_map(|line| retired_names(line)).collect();
-    let is_retired = |decision: &Decision| {
-        names.contains(&decision.name().as_str())
-            || retirements
-                .iter()
-                .any(|line| Decision(line.trim_matches('"').into()).wording() == decision.wording())
-    };
+    let names = authored.lines().flat_map(retired_names).map(str::to_owned);
+    let (retired, unknown): (Vec<String>, _) =
+        names.partition(|name| inherited.iter().any(|decision| decision.name() == *name));
     let own: Vec<String> = entries(draft.section_text("Decisions")).iter().map(Decision::wording).collect();
-    Carried {
-        decisions: inherited
-            .iter()
-            .filter(|decision| !is_retired(decision) && !own.contains(&decision.wording()))
-            .cloned()
-            .collect(),
-        retired: inherited.iter().filter(|decision| is_retired(decision)).map(Decision::name).collect(),
-        unknown: names
-            .iter()
-            .filter(|name| !inherited.iter().any(|decision| decision.name() == **name))
-            .map(|&name| name.to_owned())
-            .collect(),
-    }
+    let is_carried =
+        |decision: &&Decision| !retired.contains(&decision.name()) && !own.contains(&decision.wording());
+    Carried { decisions: inherited.iter().filter(is_carried).cloned().collect(), retired, unknown }
 }
 
 /// `[D-1a2b3c] text`, as an entry of a list.
@@ -56,63 +41,66 @@ pub fn labelled(decision: &Decision) -> String {
     format!("[{}]{gap}{}", decision.name(), decision.0)
 }
 
-/// What follows `Retired:` on a line that starts with it.
-fn retirement(line: &str) -> Option<&str> {
-    let (word, rest) = line.trim_start_matches(['-', '*', '_', ' ']).split_once([':', ' '])?;
-    let rest = rest.trim_start_matches(['*', '_', ' ']);
-    let is_marked = line.contains(&format!("{word}:")) || retired_names(rest).next().is_some();
-    (["retired", "retire"].contains(&word.trim_end_matches('*').to_lowercase().as_str()) && is_marked)
-        .then_some(rest)
-}
-
-/// The names that open a retirement. One in its reason, such as `replaced by D-…`, is not retired.
-fn retired_names(line: &str) -> impl Iterator<Item = &str> {
-    line.split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
-        .filter(|word| !word.is_empty() && *word != "and")
-        .take_while(|word| is_name(word))
+/// The names on a line that starts `Retired: D-1a2b3c`. One in its reason, such as `replaced by D-…`,
+/// is not retired, and a line with no name is an ordinary decision.
+fn retired_names(line: &str) -> Vec<&str> {
+    let mut words = line
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
+        .filter(|word| word.contains(char::is_alphabetic) && *word != "and");
+    let retires =
+        words.next().is_some_and(|word| ["retired", "retire"].contains(&word.to_ascii_lowercase().as_str()));
+    words.take_while(|word| retires && is_name(word)).collect()
 }
 
 fn is_name(word: &str) -> bool {
     word.strip_prefix("D-").is_some_and(|hex| hex.len() == 6 && hex.bytes().all(|b| b.is_ascii_hexdigit()))
 }
 
-/// Each top-level list entry or paragraph. A code block or quote belongs to the entry before it.
+/// Each top-level list entry or paragraph. A code block or quote belongs to the entry before it, and
+/// a subheading to each entry under it.
 fn entries(section: &str) -> Vec<Decision> {
-    let mut found: Vec<String> = Vec::new();
+    let mut found: Vec<(&str, String)> = Vec::new();
+    let mut subheading = "";
     for (depth, event, range) in markdown::events(section) {
         let source = section[range].trim_end();
         match (depth, event) {
             (1, Event::Start(Tag::Item)) => {
-                let (marker, rest) = source.trim_start().split_once([' ', '\t']).unwrap_or_default();
+                let (marker, rest) = source.trim_start().split_once(char::is_whitespace).unwrap_or_default();
                 let dedent = |line: &'_ str| {
                     line[line.bytes().take(marker.len() + 1).take_while(|&b| b == b' ').count()..].to_owned()
                 };
-                found.push(rest.lines().map(dedent).collect::<Vec<_>>().join("\n"));
+                found.push((subheading, rest.lines().map(dedent).collect::<Vec<_>>().join("\n")));
             }
-            (0, Event::Start(Tag::Paragraph)) => found.push(source.to_owned()),
+            (0, Event::Start(Tag::Heading { .. })) if source.starts_with('#') => {
+                subheading = source.trim_matches(['#', ':', ' '])
+            }
+            // With a `---` rule straight under it, a paragraph is a heading to Markdown.
+            (0, Event::Start(Tag::Heading { .. })) => {
+                found.push((subheading, source.trim_end_matches(['-', '=']).to_owned()))
+            }
+            (0, Event::Start(Tag::Paragraph)) => found.push((subheading, source.to_owned())),
             (0, Event::Start(Tag::CodeBlock(_) | Tag::BlockQuote(_))) => match found.last_mut() {
-                Some(last) => *last = format!("{last}\n\n{source}"),
-                None => found.push(source.to_owned()),
+                Some((_, last)) => *last = format!("{last}\n\n{source}"),
+                None => found.push((subheading, source.to_owned())),
             },
             _ => {}
         }
     }
-    let decision = |entry: String| {
-        // In a list entry, the lines after a retirement are its reason.
-        let kept: Vec<&str> = if entry.lines().next().and_then(retirement).is_some() {
-            Vec::new()
-        } else {
-            entry.lines().filter(|line| retirement(line).is_none()).collect()
-        };
-        let entry = kept.join("\n");
-        let label =
-            entry.strip_prefix('[').and_then(|rest| rest.split_once(']')).filter(|(name, _)| is_name(name));
-        let decision = Decision(redact(label.map_or(entry.as_str(), |(_, rest)| rest).trim()));
-        (!["", "none", "n/a", "none yet", "none new", "nothing new"]
-            .contains(&decision.wording().trim_matches(['*', '_', '(', ')', '`', '.'])))
-        .then_some(decision)
-    };
-    found.into_iter().filter_map(decision).collect()
+    found.into_iter().filter_map(|(subheading, entry)| decision(subheading, &entry)).collect()
+}
+
+fn decision(subheading: &str, entry: &str) -> Option<Decision> {
+    let text = entry.lines().take_while(|line| retired_names(line).is_empty()).collect::<Vec<_>>().join("\n");
+    let label =
+        text.strip_prefix('[').and_then(|rest| rest.split_once(']')).filter(|(name, _)| is_name(name));
+    let decision = Decision(redact(label.map_or(text.as_str(), |(_, rest)| rest).trim()));
+    let says_nothing = ["", "none", "n/a", "none yet", "none new", "nothing new"]
+        .contains(&decision.wording().trim_matches(['*', '_', '(', ')', '`', '.']));
+    match subheading {
+        _ if says_nothing => None,
+        "" => Some(decision),
+        _ => Some(Decision(format!("{subheading}: {}", decision.0))),
+    }
 }
 
 #[cfg(test)]
@@ -134,6 +122,14 @@ mod tests {
             ]
         );
         assert_eq!(entries(&markdown::bullets(first.iter().map(labelled))), first);
+    }
+
+    #[test]
+    fn a_subheading_stays_with_its_decisions_and_retiring_an_api_is_a_decision() {
+        assert_eq!(
+            entries("- Retire: the v1 API.\n### On Windows\n- No symlinks."),
+            ["Retire: the v1 API.", "On Windows: No symlinks."].map(|text| Decision(text.into()))
+        );
     }
 
     #[test]

@@ -52,6 +52,8 @@ pub struct Front {
     pub role: Role,
     pub slug: Option<String>,
     pub milestone: Option<String>,
+    /// A sender's first free item number.
+    pub next_item: Option<u64>,
     /// Where the work was, if not in the project's own worktree.
     pub worktree: Option<String>,
     pub machine_made: bool,
@@ -109,6 +111,7 @@ impl Front {
             "role" => self.role = value.parse()?,
             "slug" => self.slug = Some(value),
             "milestone" => self.milestone = Some(value),
+            "next-item" => self.next_item = value.parse().ok(),
             "worktree" => self.worktree = Some(value),
             "machine-made" => self.machine_made = value == "true",
             _ => {}
@@ -129,6 +132,7 @@ impl Front {
             ("role", Some(self.role.to_string())),
             ("slug", text(&self.slug)),
             ("milestone", text(&self.milestone)),
+            ("next-item", self.next_item.map(|number| number.to_string())),
             ("worktree", text(&self.worktree)),
             ("machine-made", self.machine_made.then(|| "true".to_owned())),
         ];

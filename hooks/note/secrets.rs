@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 /// Where a pattern has a group, the group is the secret.
-const PATTERNS: [(&str, &str); 19] = [
+const PATTERNS: [(&str, &str); 16] = [
     (
         "a private key",
         r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?s:.*?-----END [A-Z0-9 ]*-----|[A-Za-z0-9+/=\s]*)",
@@ -28,6 +28,9 @@ const PATTERNS: [(&str, &str); 19] = [
     ("a SendGrid key", r"\bSG\.[A-Za-z0-9_-]{16,}\.[A-Za-z0-9_-]{16,}"),
     ("a DigitalOcean token", r"\bdo[opr]_v1_[a-f0-9]{40,}"),
     ("a JSON web token", r"\beyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{10,}"),
+];
+/// These forms say little, so the value itself must look random too.
+const LOOSE_PATTERNS: [(&str, &str); 3] = [
     ("a password in a URL", r"://[^\s:/@]+:([^\s:/@$<{*]{6,})@"),
     ("a bearer token", r"\bBearer ([A-Za-z0-9._~+/-]{24,})"),
     (
@@ -35,26 +38,26 @@ const PATTERNS: [(&str, &str); 19] = [
         r#"(?i:secret|token|password|passwd|api_?key|account_?key)["']?\s*[:=]\s*["']?([A-Za-z0-9+/_-]{20,})"#,
     ),
 ];
-/// From this pattern on, the form says little, and the value itself must look random.
-const FIRST_LOOSE: usize = 16;
 
 /// Compiled on first use, and without Unicode, which would add 50 ms.
 static COMPILED: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let compile = |(_, pattern): &(&str, &str)| {
         RegexBuilder::new(pattern).unicode(false).build().expect("the patterns are constant and tested")
     };
-    PATTERNS.iter().map(compile).collect()
+    PATTERNS.iter().chain(&LOOSE_PATTERNS).map(compile).collect()
 });
 
 /// Each secret's place and kind, in order and not overlapping.
 pub fn find(text: &str) -> Vec<(Range<usize>, &'static str)> {
     let mut found = Vec::new();
-    for (at, (regex, (kind, _))) in COMPILED.iter().zip(PATTERNS).enumerate() {
+    for (at, (regex, (kind, _))) in
+        COMPILED.iter().zip(PATTERNS.into_iter().chain(LOOSE_PATTERNS)).enumerate()
+    {
         let values =
             regex.captures_iter(text.as_bytes()).filter_map(|groups| groups.get(1).or(groups.get(0)));
         found.extend(
             values
-                .filter(|value| at < FIRST_LOOSE || looks_random(value.as_bytes()))
+                .filter(|value| at < PATTERNS.len() || looks_random(value.as_bytes()))
                 .map(|value| (value.range(), kind)),
         );
     }

@@ -3,6 +3,7 @@
 use super::document::Document;
 use crate::host::file::{self, MIB, PRIVATE};
 use crate::host::lock;
+use crate::host::paths::NOTES;
 use crate::rules::role::Role;
 use crate::text;
 use anyhow::{Context, Result, bail, ensure};
@@ -63,10 +64,10 @@ pub struct Shelf {
 impl Shelf {
     /// `chosen` is the folder in the user's own settings, which may be anywhere.
     pub fn new(project: &Path, chosen: Option<PathBuf>) -> Result<Self> {
-        let folder = file::resolve(&chosen.clone().unwrap_or_else(|| project.join(".claude/handoffs")))?;
+        let folder = file::resolve(&chosen.clone().unwrap_or_else(|| project.join(NOTES)))?;
         ensure!(
             chosen.is_some() || file::is_inside(&folder, project),
-            ".claude/handoffs leads outside the project, to {}; remove the link, or name that folder as notes.folder in your own config.toml",
+            "{NOTES} leads outside the project, to {}; remove the link, or name that folder as notes.folder in your own config.toml",
             folder.display()
         );
         Ok(Self { folder })

@@ -47,6 +47,11 @@ impl<'a> Hook<'a> {
     /// Records what the event says about the client, then runs `decide` under the ledger's lock.
     /// What it says is printed only if what it decided was recorded, or it would be said again.
     pub fn update(&self, decide: impl Fn(&mut Journal, &mut Reply)) -> Result<Reply> {
+        Ok(self.update_and(decide)?.0)
+    }
+
+    /// As [`Self::update`], with what `decide` found out.
+    pub fn update_and<T>(&self, decide: impl Fn(&mut Journal, &mut Reply) -> T) -> Result<(Reply, T)> {
         let stored = self.ledger.try_update(|journal| {
             let mut reply = Reply::default();
             let client = self.client(journal);
@@ -54,13 +59,13 @@ impl<'a> Hook<'a> {
             if client != journal.client {
                 journal.push(Event::Client(Box::new(client)));
             }
-            decide(journal, &mut reply);
+            let found = decide(journal, &mut reply);
             self.warn_of_bad_settings(journal, &mut reply);
-            Ok((reply, has_moved))
+            Ok((reply, found, has_moved))
         })?;
-        let (reply, has_moved) = match stored {
+        let (reply, found, has_moved) = match stored {
             Stored::Done(answer) => answer,
-            Stored::Waiting { answer: (reply, has_moved), dropped } => {
+            Stored::Waiting { answer: (reply, found, has_moved), dropped } => {
                 faults::log(
                     "ledger",
                     &format!(
@@ -69,13 +74,13 @@ impl<'a> Hook<'a> {
                         self.ledger.waiting_folder().display()
                     ),
                 );
-                (if dropped { Reply::default() } else { reply }, has_moved)
+                (if dropped { Reply::default() } else { reply }, found, has_moved)
             }
         };
         if has_moved {
             self.record_sitting();
         }
-        Ok(reply)
+        Ok((reply, found))
     }
 
     pub fn record_sitting(&self) {
@@ -146,4 +151,10 @@ pub fn take_notice(journal: &mut Journal) -> Option<String> {
     let notice = journal.succession.notice.clone()?;
     journal.push(Event::Handoff(Step::Told));
     Some(format!("handoff: {notice}"))
+}
+
+/// Adds what a further step has to say. The ledger already counts `reply` as said, so a failure
+/// here is logged and must not take that with it.
+pub fn and_also(reply: &mut Reply, step: &str, said: Result<Reply>) {
+    reply.absorb(faults::tolerate(step, said).unwrap_or_default());
 }

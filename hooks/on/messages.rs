@@ -1,9 +1,8 @@
 //! Records the messages that a session gets and sends, and tells the model what was concluded.
 
-use crate::flow::start::path_in_item;
 use crate::ledger::{Event, Journal};
 use crate::rules::advice::AdviceEvent;
-use crate::rules::items::message::{answer_to, opening_id, reaches};
+use crate::rules::items::message::{note_in_item, opening_id};
 use crate::rules::items::{Entry, Item, ItemEvent};
 use crate::rules::policy::CLOSE;
 use crate::rules::role::{Role, answers_to};
@@ -44,7 +43,7 @@ pub fn arrived(journal: &mut Journal, message: &PeerMessage, reply: &mut Reply) 
 fn about_arrival(journal: &Journal, entry: &Entry) -> String {
     let (item, id) = (&entry.item, &entry.item.id);
     let is_operator = journal.seat().role == Role::Operator;
-    let next = match (&journal.succession.phase, path_in_item(&item.text).filter(|_| is_operator)) {
+    let next = match (&journal.succession.phase, note_in_item(&item.text).filter(|_| is_operator)) {
         (Phase::Handed(_), _) => "Leave it: it is passed to your successor.".into(),
         (Phase::Saved | Phase::Launching { .. }, _) if is_operator => "Your note is saved, so leave it to your successor, and ask the sender to send it again on `Ready:`.".into(),
         (_, Some(path)) => format!("It is a path item: run `handoff start {}`, which closes it.", shell_word(path)),
@@ -64,50 +63,21 @@ fn numbers(numbers: &[u32]) -> String {
 }
 
 pub fn sent(journal: &mut Journal, send: &SendInput, response: &SendResponse, reply: &mut Reply) {
-    // A recipient can be given as `name [ref]`, or by its ref alone.
-    let given = send.to.split(" [").next().unwrap_or_default().trim().trim_start_matches('@');
-    let resolved = response.display.rsplit_once("→ sent to ").and_then(|(_, rest)| rest.split(" — ").next());
-    let is_a_name = !given.starts_with("uds:") && !given.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let to = resolved.filter(|_| !is_a_name).unwrap_or(given);
+    let to = send.recipient(response);
     // `Ready:` names the last item, and does not answer it.
     if let Some(signal) = Signal::of(&send.message).filter(|_| journal.seat().role == Role::Operator) {
         return signalled(journal, signal, to, response.success, reply);
     }
-    let is_senders = |entry: &&Entry| {
-        reaches(to, &entry.item.id, &entry.item.sender) || entry.item.address.as_deref() == Some(given)
-    };
-    let theirs: Vec<&Entry> = journal.inbox.all().iter().filter(is_senders).collect();
-    let known: Vec<&str> =
-        theirs.iter().map(|entry| entry.item.id.as_str()).filter(|id| send.message.contains(id)).collect();
-    let mut answered: Vec<(&Entry, _)> = Vec::new();
-    for entry in theirs
-        .iter()
-        .filter(|entry| entry.is_open() && !entry.item.is_report() && known.contains(&entry.item.id.as_str()))
-    {
-        // Of two open items with one id, a message answers the older.
-        let answer = answer_to(&send.message, &entry.item.id, &known)
-            .filter(|_| !answered.iter().any(|(earlier, _)| earlier.item.id == entry.item.id));
-        answered.extend(answer.map(|answer| (*entry, entry.item.answered_by(&answer))));
-    }
-    for (key, questions) in
-        answered.into_iter().map(|(entry, questions)| (entry.key.clone(), questions)).collect::<Vec<_>>()
-    {
+    for (key, questions) in journal.inbox.answered_by(&[to, &send.to], &send.message) {
         if response.success && !questions.is_empty() {
             journal.push(Event::Item(ItemEvent::Updated { key: key.clone(), questions }));
         }
         let left = journal.inbox.get(&key).map(|entry| entry.item.unanswered()).unwrap_or_default();
+        let word = shell_word(&key);
         reply.to_model.push(match (response.success, left.is_empty()) {
             (false, _) => format!("handoff: the send failed, so {key} stays open."),
-            (true, true) => format!(
-                "handoff: {key} is closed ({} so far). If it is not, run `handoff item reopen {}`.",
-                journal.count(CLOSE),
-                shell_word(&key)
-            ),
-            (true, false) => format!(
-                "handoff: {key} stays open for question {}. If all is answered, run `handoff item close {}`.",
-                numbers(&left),
-                shell_word(&key)
-            ),
+            (true, true) => format!("handoff: {key} is closed ({} so far). If it is not, run `handoff item reopen {word}`.", journal.count(CLOSE)),
+            (true, false) => format!("handoff: {key} stays open for question {}. If all is answered, run `handoff item close {word}`.", numbers(&left)),
         });
     }
     if response.success {

@@ -1,6 +1,6 @@
 //! A prompt: from the user, a peer or a task; or a successor's first.
 
-use super::hook::take_notice;
+use super::hook::{and_also, take_notice};
 use super::{Hook, background, messages, suggest};
 use crate::flow::arrive::{self, NOTE_ROOM, Summons};
 use crate::flow::{resume, takeover};
@@ -9,7 +9,7 @@ use crate::ledger::{Event, Journal, State};
 use crate::note::compose::note_in_prompt;
 use crate::rules::advice::Moment;
 use crate::rules::client::Client;
-use crate::rules::turn::{Activity, TurnEvent};
+use crate::rules::turn::TurnEvent;
 use crate::text::fingerprint;
 use crate::wire::prompt::Prompt;
 use crate::wire::reply::Reply;
@@ -19,43 +19,52 @@ use anyhow::Result;
 const NEAR_ANCESTORS: usize = 2;
 
 pub fn handle(hook: &Hook) -> Result<Reply> {
-    let (place, prompt) = (&hook.place, Prompt::of(&hook.input.prompt));
-    let mut reply = hook.update(|journal, reply| record(hook, &prompt, journal, reply))?;
-    let state = hook.ledger.read()?;
-    if state.succession.successor().is_some() {
-        faults::tolerate("retired", retired(hook, &mut reply));
-    } else if let Some(summons) = Summons::pending(place, &state) {
-        reply.absorb(summons.answer(place)?);
-    } else if prompt == Prompt::Typed {
-        reply.to_model.extend(faults::tolerate("resume", pasted_prompt(hook, &state)).flatten());
-    }
-    faults::tolerate("items", takeover::collect(place, &state, NEAR_ANCESTORS));
+    let prompt = Prompt::of(&hook.input.prompt);
+    let (mut reply, before) = hook.update_and(|journal, reply| {
+        record(hook, &prompt, journal, reply);
+        State::clone(journal)
+    })?;
+    and_also(&mut reply, "succession", settle_ownership(hook, &prompt, &before));
+    faults::tolerate("items", takeover::collect(&hook.place, &before, NEAR_ANCESTORS));
+    and_also(&mut reply, "prompt", advise(hook, &prompt, &before));
+    Ok(reply)
+}
 
+fn settle_ownership(hook: &Hook, prompt: &Prompt, state: &State) -> Result<Reply> {
+    if let Some(summons) = Summons::pending(&hook.place, state) {
+        return summons.answer(&hook.place);
+    }
+    let said = match (state.succession.successor(), prompt) {
+        (Some(_), _) => retired(hook)?,
+        (None, Prompt::Typed) => pasted_prompt(hook, state)?,
+        (None, _) => None,
+    };
+    Ok(Reply { to_model: said.into_iter().collect(), ..Reply::default() })
+}
+
+/// `before` is the state before any takeover in this hook, whose own text has the reminders.
+fn advise(hook: &Hook, prompt: &Prompt, before: &State) -> Result<Reply> {
     let reading = hook.reading();
-    let already_reminded = reply.to_model.iter().any(|said| said.contains("`Ready:`"));
-    let closing = hook.update(|journal, reply| {
+    let moment = if is_typed(hook, prompt, before) { Moment::TypedPrompt } else { Moment::Working };
+    let asks_for_handoff = hook.input.prompt.split_whitespace().next() == Some("/handoff");
+    hook.update(|journal, reply| {
         rename(hook, journal, reply);
         if let Some(notice) = take_notice(journal) {
             reply.to_model.push(notice.clone());
             reply.to_user.push(notice);
         }
         messages::announce_inherited(journal, reply);
-        if !journal.team.holders.is_empty() && !journal.succession.is_under_way() && !already_reminded {
+        if before.owes_release() {
             reply.to_model.push(resume::release_reminder(journal));
         }
-        // `/handoff` itself is the answer to any suggestion.
-        if hook.input.prompt.split_whitespace().next() != Some("/handoff") {
-            suggest::advise(
-                hook,
-                journal,
-                reading,
-                if is_typed(hook, &prompt, journal) { Moment::TypedPrompt } else { Moment::Working },
-                reply,
-            );
+        if asks_for_handoff {
+            return;
         }
-    });
-    reply.absorb(faults::tolerate("prompt", closing).unwrap_or_default());
-    Ok(reply)
+        if moment == Moment::TypedPrompt && journal.succession.is_being_prepared() {
+            reply.to_model.push("handoff: your handoff is under way. Take this into the note and go on, or run `handoff cancel` if the user calls it off.".into());
+        }
+        suggest::advise(hook, journal, reading, moment, reply);
+    })
 }
 
 fn is_typed(hook: &Hook, prompt: &Prompt, state: &State) -> bool {
@@ -72,11 +81,14 @@ fn is_typed(hook: &Hook, prompt: &Prompt, state: &State) -> bool {
 fn record(hook: &Hook, prompt: &Prompt, journal: &mut Journal, reply: &mut Reply) {
     if is_typed(hook, prompt, journal) {
         journal.push(Event::Turn(TurnEvent::Typed));
-    } else if journal.turn.activity != Activity::Working {
-        journal.push(Event::Turn(TurnEvent::Woken));
     }
+    journal.wake();
     match prompt {
-        Prompt::Peers(peers) => peers.iter().for_each(|message| messages::arrived(journal, message, reply)),
+        Prompt::Peers(peers) => {
+            for message in peers {
+                messages::arrived(journal, message, reply);
+            }
+        }
         Prompt::TasksEnded(ends) => background::settle(journal, |task| {
             ends.iter().find(|end| end.task == task).map(|end| end.succeeded)
         }),
@@ -85,18 +97,19 @@ fn record(hook: &Hook, prompt: &Prompt, journal: &mut Journal, reply: &mut Reply
 }
 
 /// An old session that stayed open passes on what reaches it, unless its successor has died.
-fn retired(hook: &Hook, reply: &mut Reply) -> Result<()> {
-    if faults::tolerate("reclaim", takeover::reclaim_from_the_dead(&hook.place)) == Some(true) {
-        return Ok(());
+fn retired(hook: &Hook) -> Result<Option<String>> {
+    if takeover::reclaim_from_the_dead(&hook.place)? {
+        return Ok(None);
     }
     let (owner, state) = takeover::owner(&hook.place.paths, &hook.ledger)?;
+    faults::tolerate("items", takeover::pass_items(&hook.ledger, &owner));
     let name = state.client.name.map(|name| format!(" ({name})")).unwrap_or_default();
-    reply.to_model.push(format!(
-        "handoff: this session is retired. Session {}{name} has the work and all open items. Do none of it here; point the user there. \
-         They can close this pane, or have you run `handoff resume --take` to take the work back.",
+    Ok(Some(format!(
+        "handoff: this session is retired. Session {}{name} has the work and all open items. Do none of it \
+         here; point the user there. They can close this pane, or have you run `handoff resume --take` to \
+         take the work back.",
         owner.session
-    ));
-    takeover::pass_items(&hook.ledger, &owner).map(drop)
+    )))
 }
 
 /// The prompt that `save` printed, pasted by hand, asks for the note as `resume` would.
@@ -104,7 +117,7 @@ fn pasted_prompt(hook: &Hook, state: &State) -> Result<Option<String>> {
     let named = note_in_prompt(&hook.input.prompt)
         .filter(|_| state.heritage.note.is_none() && state.succession.notes.is_empty());
     let Some(Ok(note)) = named.map(|path| hook.place.note(&path.to_string_lossy())) else { return Ok(None) };
-    Ok(Some(resume::resume_newest(&hook.place, note, false)?.within(NOTE_ROOM)))
+    Ok(Some(resume::resume_newest(&hook.place, note, resume::Take::IfFree)?.within(NOTE_ROOM)))
 }
 
 fn rename(hook: &Hook, journal: &mut Journal, reply: &mut Reply) {

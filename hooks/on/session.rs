@@ -1,16 +1,17 @@
 //! A session's start and end: after `/clear`, after a compaction, and in a team.
 
+use super::hook::and_also;
 use super::{Hook, messages, prompt};
 use crate::flow::arrive::{NOTE_ROOM, Summons};
 use crate::flow::{resume, takeover};
 use crate::host::{env, faults, file, paths, registry};
-use crate::ledger::{Event, Ledger, State, prune};
+use crate::ledger::{Event, Ledger, prune};
 use crate::note::Note;
 use crate::rules::advice::AdviceEvent;
 use crate::rules::heritage::HeritageEvent;
 use crate::rules::turn::TurnEvent;
 use crate::text::shell_word;
-use crate::wire::input::HookEvent;
+use crate::wire::input::{Cause, HookEvent};
 use crate::wire::reply::Reply;
 use anyhow::Result;
 use std::io::Write;
@@ -20,9 +21,9 @@ pub fn handle(hook: &Hook) -> Result<Reply> {
         _ if hook.in_subagent() => Ok(Reply::default()),
         HookEvent::UserPromptSubmit => prompt::handle(hook),
         HookEvent::SessionStart => start(hook),
-        HookEvent::PostCompact => compacted(hook),
+
         HookEvent::SessionEnd => {
-            if hook.input.reason == "clear" {
+            if hook.input.reason == Cause::Clear {
                 hook.record_sitting();
             }
             hook.update(|journal, _| journal.push(Event::Turn(TurnEvent::Ended)))
@@ -32,44 +33,32 @@ pub fn handle(hook: &Hook) -> Result<Reply> {
 }
 
 fn start(hook: &Hook) -> Result<Reply> {
-    let (place, source) = (&hook.place, hook.input.source.as_str());
+    let (place, cause) = (&hook.place, hook.input.source);
     faults::tolerate("environment", export_path());
     // Read before this session is recorded as the client's.
     let cleared = registry::sitting(&place.paths, env::client_pid(), &place.project)
-        .filter(|sitting| source == "clear" && sitting.session != hook.ledger.session);
-    let mut reply = if source == "compact" {
-        compacted(hook)?
-    } else {
+        .filter(|sitting| cause == Cause::Clear && sitting.session != hook.ledger.session);
+    let stale = (cause == Cause::Compact).then(|| hook.reading().filter(|reading| !reading.compacted));
+    let mut reply =
         hook.update(|journal, _| {
-            journal.push(Event::Turn(TurnEvent::Opened));
+            journal.push(stale.map_or(Event::Turn(TurnEvent::Opened), |stale| {
+                Event::Advice(AdviceEvent::Compacted { stale })
+            }));
             // The client's environment keeps the launch token for all of its later sessions.
-            if source != "startup" && env::var(env::TOKEN).is_some() {
+            if cause != Cause::Startup && env::var(env::TOKEN).is_some() {
                 journal.push(Event::Heritage(HeritageEvent::TokenSpent));
             }
-        })?
-    };
-    if source == "resume" || (source == "clear" && env::client_pid().is_none()) {
-        hook.record_sitting();
-    }
-    if let Some(summons) = Summons::pending(place, &hook.ledger.read()?) {
-        summons.take_identity(place)?;
+        })?;
+    match cause {
+        Cause::Startup => drop(faults::tolerate("prune", prune::daily(&place.paths))),
+        Cause::Resume | Cause::Clear => hook.record_sitting(),
+        Cause::Compact | Cause::Other => {}
     }
     if let Some(before) = cleared {
-        reply.absorb(
-            faults::tolerate("clear", after_clear(hook, &Ledger::of(&place.paths, &before.session)))
-                .unwrap_or_default(),
-        );
+        and_also(&mut reply, "clear", after_clear(hook, &Ledger::of(&place.paths, &before.session)));
     }
-    if source == "startup" {
-        faults::tolerate("prune", prune::daily(&place.paths));
-    }
-    reply.to_model.splice(..0, briefing(&hook.ledger.read()?, source == "compact"));
+    and_also(&mut reply, "briefing", briefing(hook));
     Ok(reply)
-}
-
-fn compacted(hook: &Hook) -> Result<Reply> {
-    let stale = hook.reading().filter(|reading| !reading.compacted);
-    hook.update(|journal, _| journal.push(Event::Advice(AdviceEvent::Compacted { stale })))
 }
 
 /// Lets the Bash tool find `handoff` by the bare name that the permission rules allow.
@@ -90,7 +79,12 @@ fn after_clear(hook: &Hook, before: &Ledger) -> Result<Reply> {
         return Ok(Reply::default());
     }
     old.alias.clone().map_or(Ok(()), |alias| hook.ledger.push(&Event::Alias(alias)))?;
-    takeover::take_over(&hook.place, before)?;
+    // A conversation that had no part in any handoff has no work to give up, and can be resumed as it was.
+    if old.succession.notes.is_empty() && old.heritage.note.is_none() && old.inbox.all().is_empty() {
+        takeover::adopt(&hook.place, before)?;
+    } else {
+        takeover::take_over(&hook.place, before)?;
+    }
     let Some(saved) = old.succession.notes.last().filter(|_| old.succession.note_is_fresh) else {
         return hook.update(messages::announce_inherited);
     };
@@ -101,17 +95,22 @@ fn after_clear(hook: &Hook, before: &Ledger) -> Result<Reply> {
             "handoff: loaded the note {}. Say \"continue\" to go on from it.",
             note.path.display()
         )],
-        to_model: vec![resume::resume(&hook.place, note, false)?.within(NOTE_ROOM)],
+        to_model: vec![resume::resume(&hook.place, note, resume::Take::IfFree)?.within(NOTE_ROOM)],
         ..Reply::default()
     })
 }
 
 /// The forms that a team's session must know. A compaction may have dropped its open items too.
-fn briefing(state: &State, after_compaction: bool) -> Vec<String> {
-    let mut lines = Vec::from_iter(state.seat().briefing(&state.sender_name()));
-    let open: Vec<&str> = state.inbox.open().map(|entry| entry.key.as_str()).collect();
-    if after_compaction && !open.is_empty() {
-        lines.push(format!("handoff: still open: {}. `handoff item show ID` prints one.", open.join(", ")));
+fn briefing(hook: &Hook) -> Result<Reply> {
+    if let Some(summons) = Summons::pending(&hook.place, &hook.ledger.read()?) {
+        summons.take_identity(&hook.place)?;
     }
-    lines
+    let state = hook.ledger.read()?;
+    let mut to_model = Vec::from_iter(state.seat().briefing(&state.sender_name()));
+    let open: Vec<&str> = state.inbox.open().map(|entry| entry.key.as_str()).collect();
+    if hook.input.source == Cause::Compact && !open.is_empty() {
+        to_model
+            .push(format!("handoff: still open: {}. `handoff item show ID` prints one.", open.join(", ")));
+    }
+    Ok(Reply { to_model, ..Reply::default() })
 }

@@ -1,28 +1,28 @@
 //! The end of a turn: see that the suggestion was given, and begin an armed close.
 
-use super::hook::take_notice;
+use super::hook::{and_also, take_notice};
 use super::{Hook, background, suggest};
 use crate::flow::{close, resume};
+use crate::host::faults;
 use crate::host::run::poll;
-use crate::host::{faults, file};
-use crate::ledger::{Event, Journal};
+use crate::ledger::{Event, Journal, State};
 use crate::panes;
 use crate::rules::advice::{Level, MARK, Moment};
 use crate::rules::context::Reading;
 use crate::rules::items::ItemEvent;
+use crate::rules::role::Role;
 use crate::rules::team::TeamEvent;
 use crate::rules::turn::{Activity, Job, TurnEvent, asks_the_user};
 use crate::text::fingerprint;
+use crate::transcript::FLUSH_LAG;
 use crate::wire::input::{HookEvent, Input};
 use crate::wire::reply::Reply;
 use anyhow::Result;
-use std::cell::Cell;
 use std::time::Duration;
 
-/// The client writes the last response to the transcript about 100 ms after Stop begins.
-const FLUSH_WAIT: Duration = Duration::from_millis(250);
-/// That is worth waiting for only this many percent below a level.
-const NEAR: u64 = 10;
+/// The reply just given is not in the transcript yet. It is worth waiting for only this many percent
+/// below a level; further off, the next prompt is soon enough.
+const NEAR: u64 = 5;
 const MOST_READY_NUDGES: u8 = 3;
 
 pub fn handle(hook: &Hook) -> Result<Reply> {
@@ -50,34 +50,44 @@ pub fn handle(hook: &Hook) -> Result<Reply> {
 
 fn stop(hook: &Hook) -> Result<Reply> {
     let reading = hook.reading();
-    let (is_armed, is_near) = (Cell::new(false), Cell::new(false));
-    let moment = |journal: &Journal| Moment::Stop {
-        said: hook.input.last_assistant_message.to_ascii_lowercase().contains(&MARK.to_ascii_lowercase()),
-        may_continue: !hook.input.stop_hook_active && !journal.client.unattended,
-    };
-    let mut reply = hook.update(|journal, reply| {
+    let (mut reply, (is_armed, is_near)) = hook.update_and(|journal, reply| {
         record_turn(&hook.input, journal);
-        suggest::advise(hook, journal, reading, moment(journal), reply);
-        remind_of_holders(journal, moment(journal), reply);
-        is_armed.set(journal.succession.is_closing_soon());
-        is_near.set(is_near_a_level(hook, journal, reading));
+        suggest::advise(hook, journal, reading, moment(hook, journal), reply);
+        remind_of_holders(journal, moment(hook, journal), reply);
         reply.to_user.extend(take_notice(journal));
+        (journal.succession.is_closing_soon(), is_near_a_level(hook, journal, reading))
     })?;
-    if is_near.get()
+    if is_near
         && reply == Reply::default()
         && let Some(later) = await_flush(hook, reading)
     {
-        reply = hook
-            .update(|journal, reply| suggest::advise(hook, journal, Some(later), moment(journal), reply))?;
+        reply = hook.update(|journal, reply| {
+            suggest::advise(hook, journal, Some(later), moment(hook, journal), reply)
+        })?;
     }
-    if is_armed.get() {
-        close::decline_early(&hook.place)?;
-        reply.absorb(hook.update(|journal, reply| reply.to_user.extend(take_notice(journal)))?);
-        close::close_if_idle(&hook.place)?;
+    if is_armed {
+        and_also(&mut reply, "close", begin_close(hook));
     } else if hook.place.settings.sweep_on_stop {
         faults::tolerate("sweep", sweep(hook));
     }
     Ok(reply)
+}
+
+fn moment(hook: &Hook, state: &State) -> Moment {
+    let has_the_words =
+        hook.input.last_assistant_message.to_ascii_lowercase().contains(&MARK.to_ascii_lowercase());
+    // An operator that was not asked for the line is showing the user a sender's.
+    let is_quoting = state.seat().role == Role::Operator && state.advice.stage().is_none();
+    Moment::Stop {
+        said: has_the_words && !is_quoting,
+        may_continue: !hook.input.stop_hook_active && !state.client.unattended,
+    }
+}
+
+fn begin_close(hook: &Hook) -> Result<Reply> {
+    close::decline_early(&hook.place)?;
+    close::close_if_idle(&hook.place)?;
+    hook.update(|journal, reply| reply.to_user.extend(take_notice(journal)))
 }
 
 fn record_turn(input: &Input, journal: &mut Journal) {
@@ -99,17 +109,13 @@ fn record_turn(input: &Input, journal: &mut Journal) {
     {
         journal.push(Event::Turn(TurnEvent::Stopped { asking, jobs }));
     }
-    journal
-        .inbox
-        .shown_by(&input.last_assistant_message)
-        .into_iter()
-        .for_each(|key| journal.push(Event::Item(ItemEvent::Shown(key))));
+    let shown = journal.inbox.shown_by(&input.last_assistant_message);
+    journal.extend(shown.into_iter().map(|key| Event::Item(ItemEvent::Shown(key))));
 }
 
 /// A sender that is never released stays silent all night, so this is worth a further reply.
 fn remind_of_holders(journal: &mut Journal, moment: Moment, reply: &mut Reply) {
-    let owes_release = !journal.team.holders.is_empty() && !journal.succession.is_under_way();
-    if owes_release
+    if journal.owes_release()
         && journal.team.nudges < MOST_READY_NUDGES
         && matches!(moment, Moment::Stop { may_continue: true, .. })
     {
@@ -130,12 +136,10 @@ fn is_near_a_level(hook: &Hook, journal: &Journal, reading: Option<Reading>) -> 
         && [(policy.context, Level::Context), (policy.urgent, Level::Urgent)].into_iter().any(is_near)
 }
 
-/// The reading that includes the reply just given, if the client writes it soon.
+/// The reading that includes the reply just given, if a running client writes it soon.
 fn await_flush(hook: &Hook, stale: Option<Reading>) -> Option<Reading> {
-    let is_in_use = file::age(hook.input.transcript_path.as_deref()?)? < Duration::from_secs(600);
-    poll(if is_in_use { FLUSH_WAIT } else { Duration::ZERO }, Duration::from_millis(20), || {
-        hook.reading().filter(|&reading| Some(reading) != stale)
-    })
+    let wait = if hook.place.has_running_client() { FLUSH_LAG } else { Duration::ZERO };
+    poll(wait, Duration::from_millis(10), || hook.reading().filter(|&reading| Some(reading) != stale))
 }
 
 fn sweep(hook: &Hook) -> Result<()> {

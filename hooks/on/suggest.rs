@@ -48,7 +48,7 @@ pub fn advise(
     }
     let levels = journal.advice.undelivered(&journal.due(policy, &gauge));
     let (event, speech) = journal.advice.decide(&levels, moment);
-    event.into_iter().for_each(|event| journal.push(Event::Advice(event)));
+    journal.extend(event.map(Event::Advice));
     let Some(speech) = speech else { return };
     let reasons = reasons(journal, &levels, &gauge);
     match speech {
@@ -122,7 +122,7 @@ fn words(speech: Speech, route: &Route, reasons: &str, urgent: bool, state: &Sta
             "{} {operator} an item, {}-{}, that says \"{reasons}\" and asks for approval. Use the handoff skill when it approves.",
             if state.team.held { "Once the hold ends, send" } else { "Send" },
             state.sender_name(),
-            state.team.sent + 1
+            state.next_item()
         ),
     };
     match speech {

@@ -83,15 +83,12 @@ impl PaneLedger {
         fresh.describe(child, owner, Utc::now());
         let reuse = |row: &mut Row| {
             let known = row.identity();
-            let is_elsewhere = known
-                .server
-                .as_ref()
-                .zip(child.identity.server.as_ref())
-                .is_some_and(|(a, b)| a.socket() != b.socket());
+            let is_elsewhere = child.identity.server.as_ref().is_some_and(|server| !row.may_be_on(server));
             if row.pane() != child.pane || is_elsewhere {
                 return Ok(Edit::Keep);
             }
             let is_stale = row.is_closed()
+                || known.was_absent
                 || child.identity.token.is_some()
                 || known.terminal.is_some_and(|terminal| Some(terminal) != child.identity.terminal);
             let holder =
@@ -106,10 +103,9 @@ impl PaneLedger {
             let report = ["status", "suggestion"]
                 .map(|key| (key, row.get::<serde_json::Value>(key).filter(|_| !is_stale)));
             row.describe(child, owner, Utc::now());
-            report
-                .into_iter()
-                .filter_map(|(key, value)| Some((key, value?)))
-                .for_each(|(key, value)| row.set(key, value));
+            for (key, value) in report.into_iter().filter(|(_, value)| value.is_some()) {
+                row.set(key, value);
+            }
             Ok(Edit::Changed)
         };
         self.rewrite(reuse, Some(&fresh))?;

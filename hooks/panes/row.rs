@@ -31,6 +31,10 @@ pub struct Identity {
     pub program: Option<String>,
     /// The launch that starts the child. While its file is unread, the pane is only a shell.
     pub token: Option<Token>,
+    /// There was no such pane when the row was added, so any that has the id now is another.
+    pub was_absent: bool,
+    /// When the child last gave its suggestion.
+    pub reported_at: Option<DateTime<Utc>>,
 }
 
 pub struct Owner {
@@ -112,6 +116,13 @@ impl Row {
         let by_pane = (named.is_none() || self.identity().format == 0)
             && self.owner_pane().is_some_and(|pane| panes.contains(&pane.as_str()));
         !self.is_closed() && (by_pane || (named.is_some() && named.as_ref() == session))
+    }
+
+    /// Ids belong to one server, and a shared ledger can hold rows from several.
+    pub fn may_be_on(&self, server: &Server) -> bool {
+        self.identity()
+            .server
+            .is_none_or(|own| own.kind() == server.kind() && own.socket() == server.socket())
     }
 
     /// Whether both describe one pane, at one time.

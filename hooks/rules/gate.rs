@@ -62,7 +62,8 @@ fn family(model: &str) -> String {
         .to_owned()
 }
 
-/// The strongest model that is not the lead.
+/// The strongest model that is cheaper than the lead. Below the cheapest there is none, and the next
+/// one up at least is not the lead.
 pub fn hand_for(lead: Option<&str>) -> &'static str {
     let lead = lead.map_or_else(|| FAMILIES[0].to_owned(), family);
     let below = FAMILIES.iter().position(|family| *family == lead).map_or(0, |at| at + 1);

@@ -243,15 +243,24 @@ impl Succession {
         }
     }
 
-    /// The user typed: a handoff that had not launched is over, and the pane stays.
+    /// The user typed, so the pane stays and `/clear` no longer means the last note.
     pub fn typed(&mut self) {
         self.note_is_fresh = false;
-        match &mut self.phase {
-            Phase::Drafting | Phase::Saved => self.phase = Phase::Working,
-            Phase::Launching { typed, .. } => *typed = true,
-            Phase::Working | Phase::Handed(_) => {}
+        if let Phase::Launching { typed, .. } = &mut self.phase {
+            *typed = true;
         }
         self.disturb(TYPED);
+    }
+
+    /// The user went on with something else, which ends a handoff that has not launched.
+    pub fn lapse(&mut self) {
+        if self.is_being_prepared() {
+            self.phase = Phase::Working;
+        }
+    }
+
+    pub fn is_being_prepared(&self) -> bool {
+        matches!(self.phase, Phase::Drafting | Phase::Saved)
     }
 
     /// The turn ended without a Stop, so nothing that it began goes further.

@@ -53,13 +53,18 @@ pub struct Turn {
     /// As of `stopped_at`.
     pub jobs: Vec<Job>,
     pub stopped_at: Option<DateTime<Utc>>,
+    pub typed_at: Option<DateTime<Utc>>,
 }
 
 impl Turn {
     pub fn apply(&mut self, event: TurnEvent, at: DateTime<Utc>) {
         self.activity = match event {
             TurnEvent::Opened => Activity::Fresh,
-            TurnEvent::Typed | TurnEvent::Woken => Activity::Working,
+            TurnEvent::Typed => {
+                self.typed_at = Some(at);
+                Activity::Working
+            }
+            TurnEvent::Woken => Activity::Working,
             TurnEvent::Stopped { asking, jobs } => {
                 (self.jobs, self.stopped_at) = (jobs, Some(at));
                 if asking { Activity::Asking } else { Activity::Idle }

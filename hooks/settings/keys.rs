@@ -1,6 +1,7 @@
 //! Every setting: its name, who may set it, and the values it takes.
 
 use super::{Scope, Settings};
+use crate::host::paths::NOTES;
 use crate::rules::gate::Gate;
 use crate::rules::policy::{CLOSE, Counter, POST};
 use crate::rules::role::Role;
@@ -97,7 +98,7 @@ pub fn in_force(settings: &Settings) -> Vec<(String, Value)> {
         ("thresholds.urgent", level(policy.urgent)),
         ("context.window", json!(policy.window)),
         ("on_due.context", on_due(policy.context_starts)),
-        ("notes.folder", json!(settings.notes_folder.as_deref().unwrap_or(".claude/handoffs"))),
+        ("notes.folder", json!(settings.notes_folder.as_deref().unwrap_or(NOTES))),
         ("start.program", json!(settings.start.program)),
         ("start.args", json!(settings.start.args)),
         ("start.env", json!(settings.start.env)),

@@ -105,8 +105,3 @@ impl Settings {
         settings
     }
 }
-
-/// A folder from the user's settings, which may start with `~/` or be relative to the project.
-pub fn expand(folder: &str, paths: &Paths, project: &Path) -> PathBuf {
-    folder.strip_prefix("~/").map_or_else(|| project.join(folder), |rest| paths.home.join(rest))
-}

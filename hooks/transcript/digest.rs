@@ -59,7 +59,11 @@ struct Launched {
 impl Digest {
     pub fn read(path: &Path) -> Result<Self> {
         let mut digest = Self::default();
-        each_line(path, |line| Row::parse(&mend_json(line)).into_iter().for_each(|row| digest.add(&row)))?;
+        each_line(path, |line| {
+            if let Some(row) = Row::parse(&mend_json(line)) {
+                digest.add(&row);
+            }
+        })?;
         Ok(digest)
     }
 
@@ -88,11 +92,11 @@ impl Digest {
                     self.finish(&call, row);
                 }
             } else if let Some(id) = block.id.take() {
-                block.input.as_object_mut().into_iter().for_each(|input| {
+                if let Some(input) = block.input.as_object_mut() {
                     input.retain(|key, _| {
                         !["content", "old_string", "new_string", "edits"].contains(&key.as_str())
-                    })
-                });
+                    });
+                }
                 self.calls.insert(id, block);
                 if self.calls.len() > MOST_PENDING_CALLS {
                     self.calls.shift_remove_index(0);

@@ -10,6 +10,10 @@ use crate::host::file;
 use crate::host::paths::Paths;
 use crate::rules::ids::SessionId;
 use std::path::PathBuf;
+use std::time::Duration;
+
+/// The client writes a row about 100 ms after the event, so by this time it is on disk.
+pub const FLUSH_LAG: Duration = Duration::from_millis(250);
 
 /// Looks for the transcript of a session that has no ledger to say where it is.
 pub fn find(paths: &Paths, session: &SessionId) -> Option<PathBuf> {

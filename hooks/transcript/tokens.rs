@@ -149,13 +149,18 @@ impl Counter {
         if let Some(known) = self.recent.get_mut(&key).or_else(|| self.older.get_mut(&key)) {
             let growth = std::array::from_fn(|at| fields[at].saturating_sub(known.fields[at]));
             known.fields = std::array::from_fn(|at| fields[at].max(known.fields[at]));
-            return known.row.into_iter().for_each(|at| self.rows[at].totals.add(0, growth));
+            if let Some(at) = known.row {
+                self.rows[at].totals.add(0, growth);
+            }
+            return;
         }
         if !self.oldest.entry(key as usize % SHARDS).or_default().insert(key) {
             return;
         }
         let at = period.holds(row.timestamp).then(|| self.row(thread, &row.message.model));
-        at.into_iter().for_each(|at| self.rows[at].totals.add(1, fields));
+        if let Some(at) = at {
+            self.rows[at].totals.add(1, fields);
+        }
         if self.recent.len() >= GENERATION {
             std::mem::swap(&mut self.recent, &mut self.older);
             self.recent.clear();

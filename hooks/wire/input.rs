@@ -14,10 +14,23 @@ pub enum HookEvent {
     PreToolUse,
     PostToolUse,
     PostToolUseFailure,
-    PostCompact,
+
     Stop,
     StopFailure,
     Interrupt,
+    #[serde(other)]
+    Other,
+}
+
+/// Why a session started or ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    Startup,
+    Resume,
+    Clear,
+    Compact,
+    #[default]
     #[serde(other)]
     Other,
 }
@@ -46,9 +59,9 @@ pub struct Input<'a> {
     #[serde(default, deserialize_with = "lenient")]
     pub context_window: ContextWindow,
     #[serde(default, deserialize_with = "lenient")]
-    pub source: String,
+    pub source: Cause,
     #[serde(default, deserialize_with = "lenient")]
-    pub reason: String,
+    pub reason: Cause,
     #[serde(default, deserialize_with = "lenient")]
     pub prompt: String,
 
@@ -172,6 +185,17 @@ pub struct BashResponse {
 pub struct SendInput {
     pub to: String,
     pub message: String,
+}
+
+impl SendInput {
+    /// The recipient's name, which may have been given as `name [ref]`, a ref alone or a socket.
+    pub fn recipient<'a>(&'a self, response: &'a SendResponse) -> &'a str {
+        let given = self.to.split(" [").next().unwrap_or_default().trim().trim_start_matches('@');
+        let resolved =
+            response.display.rsplit_once("→ sent to ").and_then(|(_, rest)| rest.split(" — ").next());
+        let is_a_name = !given.starts_with("uds:") && !given.bytes().all(|byte| byte.is_ascii_hexdigit());
+        resolved.filter(|_| !is_a_name).unwrap_or(given)
+    }
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -5,7 +5,7 @@ use crate::text::printable;
 use serde_json::{Map, Value, json};
 
 /// The client passes this many characters of context whole, and of a longer one only the start.
-pub const MOST_CONTEXT: usize = 10_000;
+const MOST_CONTEXT: usize = 10_000;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Reply {
@@ -23,6 +23,7 @@ impl Reply {
         self.to_model.extend(other.to_model);
         self.to_user.extend(other.to_user);
         self.title = other.title.or(self.title.take());
+        self.deny = other.deny.or(self.deny.take());
     }
 
     /// `None` when there is nothing to say.

@@ -54,7 +54,7 @@ fn the_reply_that_reaches_the_context_level_ends_with_the_suggestion() {
     let (lab, model) = installed();
     let rig = Rig::new(&lab, &model);
     let client = rig.start("");
-    rig.turn(&client, "nearly there", [say("Not yet.").at(260_000)]);
+    rig.turn(&client, "nearly there", [say("Not yet.").at(265_000)]);
     assert_lacks(&rig.screen(&client.pane), &["Handoff suggested"]);
     rig.turn(&client, "over the line", [say("Now.").at(280_000), obey().at(280_000)]);
     rig.shows(&client.pane, "  Handoff suggested: context 280k of 367k.");

@@ -32,8 +32,10 @@ impl Request {
     }
 }
 
+type Blocks = dyn Fn(&Request) -> Vec<Value> + Send;
+
 pub struct Step {
-    blocks: Box<dyn Fn(&Request) -> Vec<Value> + Send>,
+    blocks: Box<Blocks>,
     tokens: u64,
 }
 

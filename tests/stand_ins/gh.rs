@@ -48,15 +48,19 @@ pub fn run(arguments: &[String]) -> i32 {
             log("close");
             eprintln!("✓ Closed issue acme/app#{} (T)", number(target));
         }
+        ["issue", "list"] => {
+            let made = std::fs::read_to_string(super::home().join("gh.log")).unwrap().lines().count();
+            (38..=40 + made).rev().for_each(|number| println!("{ISSUES}/{number}"));
+        }
         ["issue", "comment", target] => println!("{ISSUES}/{target}#issuecomment-1"),
         ["issue", "view", target] => println!("title:\tT\nnumber:\t{target}\n--\nSee {ISSUES}/2 for more."),
         ["pr", ..] => println!("https://github.com/acme/app/pull/7"),
         ["api", path] => {
-            let writes = has(&["-f", "-F"]) && !has(&["GET"]) && !path.ends_with("comments");
+            let writes = has(&["-f", "-F", "--input"]) && !has(&["GET"]) && !path.ends_with("comments");
             let issue = match path.ends_with("/issues") {
                 true if writes => log("post").to_string(),
                 true => "3".into(),
-                false if writes && has(&["body"]) => (log("post"), number(path)).1,
+                false if writes && has(&["body", "body.json"]) => (log("post"), number(path)).1,
                 false => number(path),
             };
             if has(&["--jq"]) {

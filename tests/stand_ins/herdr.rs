@@ -214,7 +214,6 @@ impl Server {
             .ok_or("pane-get-not-found")
     }
 
-    #[expect(clippy::zombie_processes, reason = "the shell outlives this call")]
     fn open(&mut self, workspace: &str, tab: Option<String>, arguments: &[&str]) -> Pane {
         let serial = self.next();
         let (id, tab) = (format!("{workspace}:p{serial}"), tab.unwrap_or(format!("{workspace}:t{serial}")));
@@ -248,7 +247,7 @@ impl Server {
             earlier_ids: Vec::new(),
             tab,
             workspace: workspace.into(),
-            terminal: format!("term_{serial}"),
+            terminal: format!("term_{:x}{serial:x}", chrono::Utc::now().timestamp_micros()),
             label,
             cwd: cwd.into(),
             shell,

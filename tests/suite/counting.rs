@@ -73,6 +73,7 @@ fn a_create_counts_however_it_is_run() {
             (2, "(gh issue create -t a) && { gh issue create -t b; }"),
             (1, "if true; then gh issue create -t a; else gh issue create -t b; fi"),
             (1, "printf 'made: '; gh issue create -t a"),
+            (2, "seq 2 | while read t; do gh issue create -t $t; done; gh issue list --json url"),
         ],
     );
 }
@@ -100,6 +101,14 @@ fn a_create_whose_output_is_hidden_counts_if_the_call_succeeded() {
             (0, "url=$(gh issue create -t FAIL); echo \"Made $url\""),
             (0, "gh issue create -t FAIL >/dev/null || true"),
             (0, "false && gh issue create -t a >/dev/null"),
+            (0, "gh issue create -t FAIL >/dev/null 2>&1 || echo FAILED"),
+            (1, "if true; then u=$(gh issue create -t a); else u=$(gh issue edit 4 -b x); fi"),
+            (1, "if false; then echo there; else u=$(gh issue create -t a); fi"),
+            (1, "gh issue edit 4 -F f >/dev/null && echo 'error: a test that expects one'"),
+            (
+                3,
+                "seq 3 | while read t; do n=$(gh issue create -t $t | grep -o '[0-9]*$'); echo \"#$n\"; done",
+            ),
         ],
     );
 }
@@ -125,6 +134,7 @@ fn words_and_failures_count_for_nothing() {
             (0, "gh issue create -t FAIL; gh issue view 3"),
             (0, "gh issue create -t FAIL; gh issue edit 4 --add-label x"),
             (0, "gh issue create -t FAIL || echo https://github.com/acme/app/issues/1"),
+            (0, "gh issue create -t FAIL; gh issue list --json url"),
             (0, "gh issue comment 4 -b x"),
             (0, "gh pr create -t 'gh issue create' -b x"),
         ],
@@ -161,6 +171,7 @@ fn the_api_counts_when_it_writes_an_issue() {
             (1, "gh api -X POST '/repos/{owner}/{repo}/issues' -f title=a --jq .number"),
             (1, "gh api --method PATCH repos/acme/app/issues/4 -f body=x"),
             (0, "gh api -X PATCH repos/acme/app/issues/4 -f title=x"),
+            (1, "gh api -X PATCH repos/acme/app/issues/4 --input body.json"),
             (0, "gh api repos/acme/app/issues"),
             (0, "gh api -X GET repos/acme/app/issues -f state=open"),
             (0, "gh api repos/acme/app/issues/4/comments -f body=x"),

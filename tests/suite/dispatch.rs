@@ -73,6 +73,9 @@ fn accepted_needs_evidence_and_a_passing_run_of_the_block_that_was_sent() {
     let refused = |why: &str| assert_has(&dispatch(&lab, "set 1 accepted").exits(1), &[why]);
     dispatch(&lab, "set 1 running").ok();
     refused("no returned evidence");
+    let made = lab.write(lab.project.join("made"), "");
+    dispatch(&lab, "verify 1").ok();
+    std::fs::remove_file(made).unwrap();
     dispatch(&lab, "set 1 returned --evidence done").ok();
     refused("no passing run");
     let sent = lab.read(&path);

@@ -1,6 +1,6 @@
 //! Kills, full disks, stuck locks and bad input: nothing recorded is lost, and no session is harmed.
 
-use crate::support::{Lab, Ran, Said, Session, assert_has, assert_lacks, executable, note};
+use crate::support::{Lab, Ran, Said, Session, assert_has, assert_lacks, executable, note, wrapped};
 use serde_json::{Value, json};
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
@@ -96,16 +96,7 @@ fn a_killed_install_leaves_whole_settings_and_can_be_finished_and_undone() {
 
 /// Under a limit on file size, writes are cut short and then fail as they do on a full disk.
 fn with_no_room(command: &Command, blocks: u32) -> Command {
-    let mut limited = Command::new("/bin/sh");
-    limited
-        .args(["-c", &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$@\""), "sh"])
-        .arg(command.get_program())
-        .args(command.get_args());
-    limited
-        .env_clear()
-        .envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))))
-        .current_dir(command.get_current_dir().unwrap());
-    limited
+    wrapped(&["sh", "-c", &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$@\""), "sh"], command)
 }
 
 #[test]
@@ -254,4 +245,30 @@ fn ledgers_idle_for_thirty_days_are_pruned_unless_they_hold_open_items() {
     });
     lab.started("new", "");
     assert_eq!(sessions.map(|session| session.ledger().exists()), [false, true, true]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs strace"]
+fn the_hot_paths_start_no_other_process() {
+    let lab = Lab::new();
+    let session =
+        lab.session("s").with("CLAUDE_PID", "1").with("TMUX", "/nowhere,1,0").with("TMUX_PANE", "%1");
+    let hooks = [
+        "PostToolUse.bash-grep-no-match",
+        "PostToolUse.bash-gh-issue-create",
+        "UserPromptSubmit.typed",
+        "Stop.plain",
+    ];
+    let status_line = (session.command("handoff", &["statusline"]), br#"{"session_id": "s"}"#.to_vec());
+    for (command, input) in hooks.map(|hook| session.event(hook, json!({}))).into_iter().chain([status_line])
+    {
+        let traced = Ran::of(wrapped(&["strace", "-f", "-e", "trace=process"], &command), &input).stderr;
+        assert_eq!(
+            (traced.matches("execve(").count(), traced.contains("clone") || traced.contains("fork")),
+            (1, false),
+            "{traced}"
+        );
+    }
+    assert_eq!(session.count("post"), 1);
 }

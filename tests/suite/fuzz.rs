@@ -130,7 +130,7 @@ proptest! {
         let id = message::opening_id(&asked, "x-1530");
         prop_assert!(id.is_none_or(|(sender, _)| sender.starts_with('x')));
         let item = Item::new("x-1".into(), "x".into(), asked);
-        let answered = message::answer_to(&reply, "x-1", &["x-1", "x-2"]).map(|answer| item.answered_by(&answer)).unwrap_or_default();
+        let answered = handoff::rules::items::answer::answer_to(&reply, "x-1", &["x-1", "x-2"]).map(|answer| item.answered_by(&answer)).unwrap_or_default();
         prop_assert!(answered.iter().all(|question| item.unanswered().contains(&question.number)));
         prop_assert!(answered.is_empty() || message::names_id(&reply, "x-1"));
     }

@@ -91,6 +91,7 @@ fn items_are_corrected_by_hand() {
     session
         .cli(&["item", "answer", "planner-m7-3", "2", "Keep it", "--unsettled", "how long", "--owed"])
         .ok();
+    session.cli(&["item", "answer", "planner-m7-3", "1", "CSV"]).ok();
     assert_has(
         &session.cli(&["item", "show", "planner-m7-3"]).ok(),
         &[
@@ -109,4 +110,13 @@ fn items_are_corrected_by_hand() {
     session.cli(&["item", "close", "planner-m7-3"]).ok();
     assert_eq!(session.count("close"), 1);
     assert_has(&session.cli(&["item", "close", "x-1"]).exits(1), &["no item \"x-1\"", "item list"]);
+}
+
+#[test]
+fn an_item_that_names_some_other_file_is_no_path_item() {
+    let lab = Lab::new();
+    let said = lab
+        .started("s", "operator-m7")
+        .receive("planner-m7", "planner-m7-1\nNote: /repo/docs/plan.md\n1. Agreed?");
+    assert!(said.model.contains("question 1") && !said.model.contains("handoff start"), "{said:?}");
 }

@@ -120,11 +120,12 @@ impl World {
                 }
             }
             (Action::Acknowledge { client, right_hash }, _) => {
-                if self.step(Step::Acknowledged {
+                let step = Step::Acknowledged {
                     token: token(client),
                     hash: if right_hash { "hash" } else { "other" }.into(),
                     by: successor(client),
-                }) {
+                };
+                if self.step(step) {
                     assert!(
                         right_hash
                             && self.live_launch.take().is_some_and(

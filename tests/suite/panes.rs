@@ -9,6 +9,7 @@ on_both!(HerdrStandIn:
     only_the_callers_own_children_are_ever_closed,
     a_ledger_that_another_tool_writes_works_as_it_is,
     adds_and_updates_during_a_sweep_lose_no_row,
+    another_tools_row_from_before_its_pane_was_made_closes_nothing,
 );
 on_both!(Herdr: a_spawned_child_reports_on_itself, only_the_successor_sweeps_its_predecessors_children);
 
@@ -141,7 +142,8 @@ fn only_the_callers_own_children_are_ever_closed(kind: Kind) {
             (!handoff::host::process::exists(mine.env["TMUX"].split(',').nth(1).unwrap().parse().unwrap()))
                 .then_some(())
         });
-        (mux.workspace(), mux.tab());
+        mux.workspace();
+        mux.tab();
     } else {
         mux.call(&["stand-in", "restart"]);
     }
@@ -260,4 +262,35 @@ fn only_the_successor_sweeps_its_predecessors_children(kind: Kind) {
         assert_eq!(sweep(&other)["closed"], json!([]));
     }
     assert_eq!(listed(&sweep(&new), "closed"), ["helper"]);
+}
+
+#[test]
+fn a_report_is_outdated_by_more_work_and_reaches_no_other_servers_row() {
+    let mut lab = Lab::new();
+    lab.env.insert("HERDR_LEDGER".into(), lab.home.join("shared.jsonl").display().to_string());
+    let mux = Mux::with_stand_in_client(&lab, Kind::HerdrStandIn);
+    let (owner, _) = mux.client("owner", "");
+    let (session, client) = child(&mux, &owner, "child", "", "done");
+    let elsewhere = lab.read("shared.jsonl").replace("herdr/socket", "another/socket");
+    lab.write("shared.jsonl", elsewhere.clone() + &lab.read("shared.jsonl"));
+    session.cli(&["pane", "update", "--suggestion", "closeable"]).ok();
+    assert!(lab.read("shared.jsonl").starts_with(&elsewhere));
+    session.prompt("one more thing");
+    session.stop("CSV or JSON?");
+    assert_has(&listed(&sweep(&owner), "left").concat(), &["asks the user"]);
+    assert!(client.is_alive());
+}
+
+fn another_tools_row_from_before_its_pane_was_made_closes_nothing(kind: Kind) {
+    let mut lab = Lab::new();
+    lab.env.insert("HERDR_LEDGER".into(), lab.home.join("shared.jsonl").display().to_string());
+    let mux = Mux::with_stand_in_client(&lab, kind);
+    let ((owner, own), shell) = (mux.client("owner", ""), mux.tab());
+    lab.write(
+        "shared.jsonl",
+        json!({"pane_id": shell, "orchestrator_pane_id": own.pane(), "spawned_at": "2020-01-01T00:00:00Z"})
+            .to_string(),
+    );
+    assert_has(&listed(&sweep(&owner), "left").concat(), &["another terminal"]);
+    assert!(mux.has(&shell));
 }

@@ -243,3 +243,50 @@ fn rescue_writes_a_machine_made_note_for_a_session_that_left_none() {
     assert_eq!(session.status()["open_items"], json!(["peer-1"]));
     assert_has(&session.cli(&["rescue", "nobody"]).exits(1), &["no ledger or transcript"]);
 }
+
+#[test]
+fn a_conversation_that_was_cleared_can_be_resumed_and_used() {
+    let lab = Lab::new();
+    for had_saved in [false, true] {
+        let first = lab.started(&format!("first-{had_saved}"), "work");
+        if had_saved {
+            first.save(&note("g", "none"));
+        }
+        let last = first.clear(&format!("second-{had_saved}")).0.clear(&format!("third-{had_saved}")).0;
+        last.hook("SessionEnd.exit", json!({}));
+        first.start("resume");
+        let said = first.prompt("where were we?");
+        assert_eq!((said.title.as_str(), said.model.is_empty()), ("", !had_saved));
+        assert_lacks(&said.model, &["retired"]);
+        first.cli(&["draft"]).ok();
+    }
+}
+
+#[test]
+fn decisions_outlive_a_clear_that_loaded_no_note_but_only_for_the_same_work() {
+    let lab = Lab::new();
+    let first = lab.started("a", "");
+    first.save(&note("g", "- CSV only."));
+    let second = first.clear("b").0;
+    second.prompt("go on");
+    let third = second.clear("c").0;
+    assert_lacks(
+        &lab.read(third.try_save(&note("g", "none"), &["other", "--json"]).json()["path"].as_str().unwrap()),
+        &["CSV only."],
+    );
+    assert_has(&lab.read(third.save(&note("g", "- Mine."))), &["CSV only."]);
+    let warnings = third.try_save(&note("g", "none"), &[]).stderr;
+    assert_has(&warnings, &["your last save had this decision", "Mine."]);
+    assert_lacks(&warnings, &["CSV only."]);
+}
+
+#[test]
+fn resume_with_no_note_named_never_takes_another_roles_or_teams() {
+    let lab = Lab::new();
+    lab.started("op", "operator-m7").save(&note("g", "none"));
+    let path = lab.started("planner", "planner-m7").save(&note("g", "none"));
+    for (id, name) in [("solo", ""), ("other-team", "planner-m8")] {
+        assert_has(&lab.started(id, name).cli(&["resume"]).exits(1), &["no note for this", "handoff list"]);
+    }
+    assert_has(&lab.started("next", "planner-m7").cli(&["resume"]).ok(), &[&path]);
+}

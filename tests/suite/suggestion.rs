@@ -140,3 +140,25 @@ fn a_turn_in_which_nothing_happened_adds_no_tokens_and_an_idle_hook_writes_nothi
     session.idle();
     assert_eq!(lab.tree(".claude"), before);
 }
+
+#[test]
+fn the_urgent_level_cannot_be_deferred() {
+    let lab = Lab::new();
+    let session = lab.session("s");
+    session.row(usage_row(340_000));
+    session.idle();
+    assert_has(&session.cli(&["defer"]).ok(), &["cannot be deferred"]);
+    assert_has(&session.stop("more").model, &["urgent"]);
+}
+
+#[test]
+fn an_operator_that_quotes_a_senders_suggestion_still_gets_its_own() {
+    let lab = Lab::new();
+    lab.configure("thresholds.close = 1");
+    let operator = lab.started("s", "operator-m1");
+    operator.receive("planner-m1", "Report: Handoff suggested: 12 issues posted.\nplanner-m1-1");
+    assert_has(
+        &operator.stop("planner-m1-1 says: Handoff suggested.").model,
+        &["1 item closed. Handing off now."],
+    );
+}

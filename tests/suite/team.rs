@@ -120,6 +120,9 @@ fn a_cancelled_operator_is_told_to_end_the_hold() {
     let operator = lab.started("s", "operator-m7");
     operator.send("planner-m7", "Hold: keep your items.");
     operator.stop("planner-m7 holds.").assert_silent();
+    let aside = operator.prompt("also note that we use CSV").model;
+    assert_has(&aside, &["under way", "handoff cancel"]);
+    assert_lacks(&aside, &["Hold ended"]);
     assert_has(&operator.cli(&["cancel"]).ok(), &["`Hold ended:` to each of: planner-m7"]);
     assert_has(&operator.stop("Cancelled.").model, &["`Hold ended:`"]);
     operator.send("planner-m7", "Hold ended: go on.");

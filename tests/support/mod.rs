@@ -4,7 +4,7 @@ mod lab;
 mod panes;
 mod session;
 
-pub use lab::{Lab, Ran, executable, fixture, wait_for};
+pub use lab::{Lab, Ran, executable, fixture, wait_for, wrapped};
 pub use panes::{Kind, Mux, Resident};
 pub use session::{Said, Session, note, usage_row};
 

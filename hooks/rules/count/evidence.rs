@@ -2,13 +2,13 @@
 
 use super::gh::{Call, Plan, Proof};
 use super::{Action, Hit};
-use crate::rules::shell::Times;
+use crate::rules::shell::{Standing, Times};
 use std::collections::HashSet;
 
 /// How `gh` and the shell begin a complaint, in lower case.
 const COMPLAINT_STARTS: [&str; 14] = [
     "error",
-    "failed to",
+    "fail",
     "could not",
     "graphql:",
     "http 4",
@@ -87,10 +87,19 @@ fn closed_line(line: &str) -> Option<Sighting> {
 impl Plan {
     pub fn confirm(&self, outcome: &Outcome) -> Vec<Hit> {
         let lines = || outcome.output.lines().filter(|line| !is_complaint(line));
-        let clean = outcome.succeeded && !outcome.output.lines().any(is_complaint);
+        let complained = outcome.output.lines().any(is_complaint);
         let sightings = lines().flat_map(issue_urls).filter(|url| !self.echoed.contains(&url.number));
         let mut urls: Vec<Sighting> = sightings.take(MOST_SIGHTINGS).collect();
         let mut closes: Vec<Sighting> = lines().filter_map(closed_line).take(MOST_SIGHTINGS).collect();
+        if self.lists {
+            // A new issue is seen twice, as created and as listed. If none is, the listing missed them.
+            let is_repeated =
+                |seen: &Sighting| urls.iter().filter(|other| other.number == seen.number).count() > 1;
+            let repeated: Vec<Sighting> = urls.iter().filter(|seen| is_repeated(seen)).cloned().collect();
+            if !repeated.is_empty() || complained {
+                urls = repeated;
+            }
+        }
         // A captured URL may be seen only as what a later edit of that issue printed.
         let mut relayed = Vec::new();
         let mut texts_taken = Vec::new();
@@ -127,8 +136,16 @@ impl Plan {
                 }
                 Proof::Success => Vec::new(),
             };
-            if seen.is_empty() && call.hidden && call.trusted && clean {
-                seen = vec![None; call.times.assumed()];
+            let must_have_run = match call.standing {
+                Standing::Decisive => true,
+                Standing::Masked => !complained,
+                Standing::Alternative => !complained && hits.is_empty(),
+            };
+            if seen.is_empty() && call.hidden && call.trusted && outcome.succeeded && must_have_run {
+                // An open-ended loop often prints just the numbers.
+                let is_number = |line: &&str| line.trim().trim_start_matches('#').parse::<u64>().is_ok();
+                let printed = if call.times == Times::Many { lines().filter(is_number).count() } else { 0 };
+                seen = vec![None; call.times.assumed().max(printed.min(MOST_SIGHTINGS))];
             }
             let Some(action) = &call.action else { continue };
             hits.extend(seen.into_iter().map(|seen| match seen {

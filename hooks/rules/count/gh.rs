@@ -3,7 +3,7 @@
 use super::Action;
 use super::evidence::issue_urls;
 use crate::rules::policy::Policy;
-use crate::rules::shell::{self, Command, Times, UNKNOWN};
+use crate::rules::shell::{self, Command, Standing, Times, UNKNOWN};
 use serde::{Deserialize, Serialize};
 
 /// The flags of `gh issue create|edit|close` and `gh api` that take no value.
@@ -38,6 +38,8 @@ pub struct Plan {
     pub(super) echoed: Vec<u64>,
     /// Something in the script may print a URL inside a line of other text.
     pub(super) relays: bool,
+    /// Something in it lists the URLs of issues that were there before.
+    pub(super) lists: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,6 +54,7 @@ pub(super) struct Call {
     pub hidden: bool,
     /// The syntax is sure enough that success can stand in for a hidden proof.
     pub trusted: bool,
+    pub standing: Standing,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,7 +79,12 @@ impl Plan {
         let mut plan = Self::default();
         for command in shell::commands(script) {
             match command.words[0].as_str() {
-                "gh" => plan.calls.extend(gh_calls(&command, script)),
+                "gh" => {
+                    let calls = gh_calls(&command, script);
+                    plan.lists |= calls.is_empty()
+                        && command.words.iter().any(|word| word.contains("url") || word.ends_with("/issues"));
+                    plan.calls.extend(calls);
+                }
                 "echo" | "printf" => {
                     plan.relays = true;
                     plan.echoed
@@ -107,6 +115,7 @@ impl Call {
             times: command.times,
             hidden: command.stdout_hidden,
             trusted: !command.doubtful,
+            standing: command.standing,
         }
     }
 }
@@ -229,8 +238,11 @@ fn api_call(endpoint: &str, arguments: &Arguments, script: &str) -> Option<(Opti
         ("POST", None) if rest.is_empty() => Some((Some(Action::Created), None)),
         (_, Some(issue)) if !issue.contains('/') => {
             let writes = method == "PATCH" || method == "POST";
+            // A patch is put in a file for the sake of its body. One on stdin is in the script.
+            let input_has_body =
+                |file: &&str| *file != "-" || script.contains("\"body\"") || script.contains("body:");
             let sets_body = fields.iter().any(|field| field.starts_with("body="))
-                || (has_input && (script.contains("\"body\"") || script.contains("body:")));
+                || arguments.values(&["--input"]).iter().any(input_has_body);
             Some(((writes && sets_body).then_some(Action::BodyEdited), issue.parse().ok()))
         }
         _ => None,

@@ -1,10 +1,12 @@
 //! Items: what senders ask of or report to the user, and when each is closed.
 
+pub mod answer;
 pub mod message;
 
-use message::{Answer, Kind, names_id};
+use answer::{Answer, answer_to};
+use message::{Kind, names_id, reaches};
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -70,12 +72,13 @@ pub struct Item {
 
 impl Item {
     pub fn new(id: String, sender: String, text: String) -> Self {
-        let questions = match message::kind(&text) {
+        let numbers = match message::kind(&text) {
             Kind::Report => Vec::new(),
-            Kind::Questions(numbers) => {
-                numbers.into_iter().map(|number| Question { number, ..Question::default() }).collect()
-            }
+            Kind::Plain => vec![1],
+            Kind::Numbered(numbers) => numbers,
         };
+        let questions =
+            numbers.into_iter().map(|number| Question { number, ..Question::default() }).collect();
         Self { id, sender, text, questions, ..Self::default() }
     }
 
@@ -94,13 +97,15 @@ impl Item {
 
     /// The questions as `answer` leaves them; those it does not touch are left out.
     pub fn answered_by(&self, answer: &Answer) -> Vec<Question> {
-        let only = self.questions.len() == 1;
+        let is_plain = message::kind(&self.text) == Kind::Plain;
+        let holds_back = answer.rest_open || !answer.open.is_empty();
         let update = |question: &Question| {
             let kept = question.clone();
-            if answer.open.contains(&question.number) || (only && answer.rest_open) {
+            if answer.open.contains(&question.number) || (self.questions.len() == 1 && holds_back) {
                 return question.is_done().then_some(Question { state: QuestionState::Open, ..kept });
             }
-            let text = answer.entries.get(&question.number).or(only.then_some(&answer.text))?;
+            let whole = Some(&answer.text).filter(|text| is_plain && !text.is_empty());
+            let text = answer.entries.get(&question.number).filter(|_| !is_plain).or(whole)?;
             Some(Question { state: QuestionState::Sent, answer: Some(text.clone()), unsettled: None, ..kept })
         };
         self.questions.iter().filter_map(update).collect()
@@ -177,7 +182,11 @@ impl Inbox {
     pub fn apply(&mut self, event: ItemEvent) {
         match event {
             ItemEvent::Arrived(item) => self.admit(item, false),
-            ItemEvent::Announced => self.entries.iter_mut().for_each(|entry| entry.unannounced = false),
+            ItemEvent::Announced => {
+                for entry in &mut self.entries {
+                    entry.unannounced = false;
+                }
+            }
             ItemEvent::Inherited(item) => match self.twin(&item).map(|entry| self.by_key[&entry.key]) {
                 // It went to a successor and has come back.
                 Some(at) if self.entries[at].passed => {
@@ -205,7 +214,9 @@ impl Inbox {
                 entry.item.closed = false;
                 entry.item.shown &= !entry.item.is_report();
                 if entry.item.unanswered().is_empty() {
-                    entry.item.questions.iter_mut().for_each(|question| question.state = QuestionState::Open);
+                    for question in &mut entry.item.questions {
+                        question.state = QuestionState::Open;
+                    }
                 }
             }),
             ItemEvent::Passed(key) => self.change(&key, |entry| entry.passed = true),
@@ -266,6 +277,29 @@ impl Inbox {
         let first_time =
             |entry: &&Entry| !entry.item.shown && !entry.passed && names_id(reply, &entry.item.id);
         self.entries.iter().filter(first_time).map(|entry| entry.key.clone()).collect()
+    }
+
+    /// The key of each open item that `message` speaks to, with its questions as they then stand.
+    /// `to` are the recipient's name and its address as given.
+    pub fn answered_by(&self, to: &[&str], message: &str) -> Vec<(String, Vec<Question>)> {
+        let is_recipients = |item: &Item| {
+            to.iter().any(|&to| reaches(to, &item.id, &item.sender) || item.address.as_deref() == Some(to))
+        };
+        let named: Vec<&Entry> = self
+            .entries
+            .iter()
+            .filter(|entry| is_recipients(&entry.item) && names_id(message, &entry.item.id))
+            .collect();
+        let ids: Vec<&str> = named.iter().map(|entry| entry.item.id.as_str()).collect();
+        let mut open: Vec<&Entry> =
+            named.iter().copied().filter(|entry| entry.is_open() && !entry.item.is_report()).collect();
+        // Of two open items with one id, a message answers the older.
+        let mut seen = HashSet::new();
+        open.retain(|entry| seen.insert(&entry.item.id));
+        let answered = |entry: &&Entry| {
+            Some((entry.key.clone(), entry.item.answered_by(&answer_to(message, &entry.item.id, &ids)?)))
+        };
+        open.iter().filter_map(answered).collect()
     }
 
     pub fn closes(&self) -> usize {

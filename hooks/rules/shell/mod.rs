@@ -42,6 +42,18 @@ impl Times {
     }
 }
 
+/// What the script's own success says about a command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    /// It ran and succeeded: it is in the `&&` chain that ends the script.
+    Decisive,
+    /// Its failure would not have failed the script.
+    Masked,
+    /// It is in an `else`, and runs only in place of something before it.
+    Alternative,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Command {
     /// The program's base name and its arguments, without wrappers such as `env`.
@@ -52,13 +64,16 @@ pub struct Command {
     pub stderr_hidden: bool,
     /// The parser was unsure of this script, so only the output can show that the command ran.
     pub doubtful: bool,
+    pub standing: Standing,
 }
 
 pub fn commands(script: &str) -> Vec<Command> {
     let parsed = (script.len() <= MOST_PARSED).then(|| walk::commands(script)).flatten();
     let (mut found, sure) = parsed.unwrap_or_default();
     if !sure {
-        found.iter_mut().for_each(|command| command.doubtful = true);
+        for command in &mut found {
+            command.doubtful = true;
+        }
         let parsed_programs: Vec<Vec<String>> =
             found.iter().map(|command| command.words.iter().take(3).cloned().collect()).collect();
         let missed =
@@ -79,6 +94,7 @@ fn rough(script: &str) -> impl Iterator<Item = Command> {
             stdout_hidden: false,
             stderr_hidden: false,
             doubtful: true,
+            standing: Standing::Masked,
         })
     })
 }

@@ -1,7 +1,7 @@
 //! Walks a script's syntax tree in source order. Only nested scripts recurse, to a fixed depth.
 
 use super::words::{self, Run, children, field, text};
-use super::{Command, Times, UNKNOWN};
+use super::{Command, Standing, Times, UNKNOWN};
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 use tree_sitter::{Node, ParseOptions, Parser, Tree};
@@ -21,6 +21,7 @@ struct Setting {
     stdout_hidden: bool,
     stderr_hidden: bool,
     doubtful: bool,
+    standing: Standing,
 }
 
 /// A node to visit. The grammar hangs the redirects of `a && b >f` on the whole list, though they
@@ -43,7 +44,13 @@ struct Walk {
 /// The commands, and whether the parser followed the whole script.
 pub fn commands(script: &str) -> Option<(Vec<Command>, bool)> {
     let mut walk = Walk::default();
-    let top = Setting { times: Times::ONCE, stdout_hidden: false, stderr_hidden: false, doubtful: false };
+    let top = Setting {
+        times: Times::ONCE,
+        stdout_hidden: false,
+        stderr_hidden: false,
+        doubtful: false,
+        standing: Standing::Decisive,
+    };
     walk.script(script, top, 0)?;
     Some((walk.found, !walk.unsure))
 }
@@ -79,7 +86,13 @@ impl Walk {
             if self.nodes > MOST_NODES {
                 return None;
             }
-            stack.extend(self.visit(visit, source, depth).into_iter().rev());
+            let parent = visit.node;
+            let mut next = self.visit(visit, source, depth);
+            let last = next.iter().rposition(|visit| visit.node.kind() != "comment");
+            for (at, visit) in next.iter_mut().enumerate() {
+                visit.setting.standing = standing(visit.setting.standing, parent, Some(at) == last);
+            }
+            stack.extend(next.into_iter().rev());
         }
         Some(())
     }
@@ -112,7 +125,9 @@ impl Walk {
                         setting.stdout_hidden |= !PASS_THROUGH.contains(&program);
                     }
                 }
-                next.last_mut().into_iter().for_each(|last| last.redirects = redirects.clone());
+                if let Some(last) = next.last_mut() {
+                    last.redirects = redirects;
+                }
                 return next;
             }
             "command" => {
@@ -180,8 +195,15 @@ impl Walk {
             Run::Program { words, .. } => match self.functions.get(&words[0]) {
                 Some(body) if depth < MOST_DEPTH => body.clone(),
                 _ => {
-                    let Setting { times, stdout_hidden, stderr_hidden, doubtful } = setting;
-                    return self.found.push(Command { words, times, stdout_hidden, stderr_hidden, doubtful });
+                    let Setting { times, stdout_hidden, stderr_hidden, doubtful, standing } = setting;
+                    return self.found.push(Command {
+                        words,
+                        times,
+                        stdout_hidden,
+                        stderr_hidden,
+                        doubtful,
+                        standing,
+                    });
                 }
             },
         };
@@ -219,6 +241,24 @@ impl Walk {
             }
         }
     }
+}
+
+/// Of a node under `parent`, whose own standing is `inherited`.
+fn standing(inherited: Standing, parent: Node, is_last: bool) -> Standing {
+    let keeps_status = match parent.kind() {
+        "else_clause" | "elif_clause" => return Standing::Alternative,
+        "list" => parent.child(1).is_some_and(|operator| operator.kind() == "&&"),
+        "redirected_statement" => true,
+        "program"
+        | "pipeline"
+        | "subshell"
+        | "compound_statement"
+        | "variable_assignment"
+        | "string"
+        | "command_substitution" => is_last,
+        _ => false,
+    };
+    if inherited == Standing::Decisive && !keeps_status { Standing::Masked } else { inherited }
 }
 
 fn redirected(mut setting: Setting, redirects: &[Node], source: &str) -> Setting {
