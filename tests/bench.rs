@@ -150,8 +150,13 @@ fn hooks(lab: &Lab, huge: &Session) -> bool {
         Case::new(lab, "idle, ledger of 2,000 events", Some(5.0), idle(&long)),
         Case::new(lab, "a post, ledger of 2,000 events", Some(5.0), post(&long)).recording(&long),
     ];
-    // Interleaved, so that a busy moment on the machine falls on every case alike.
-    (0..ROUNDS).for_each(|_| cases.iter_mut().for_each(Case::run));
+    // Interleaved in a changing order, so that a busy moment, or the cold caches that jq leaves, fall on
+    // every case alike.
+    for round in 0..ROUNDS {
+        let mut order: Vec<&mut Case> = cases.iter_mut().collect();
+        order.sort_by_cached_key(|case| handoff::text::fingerprint(&format!("{round} {}", case.name)));
+        order.into_iter().for_each(Case::run);
+    }
     let floor = cases[0].median();
     println!(
         "{:<36} {:>9} {:>7} {:>7} {:>8}",

@@ -27,9 +27,10 @@ pub fn run(place: &Workplace, arguments: &Arguments, out: &Out) -> Result<()> {
             ancestor.transcript.clone().or_else(|| crate::transcript::find(&place.paths, &ancestor.session)),
         )
     });
-    let mut missing = Vec::new();
+    let (mut searched, mut missing) = (0, Vec::new());
     for (session, transcript) in ancestors.chain([(&ledger.session, place.transcript(&state))]) {
         let scanned = transcript.is_some_and(|path| search.scan(session.as_str(), &path, redact).is_ok());
+        searched += usize::from(scanned);
         missing.extend((!scanned && *session != ledger.session).then_some(session.as_str()));
     }
     if !missing.is_empty() {
@@ -52,8 +53,8 @@ pub fn run(place: &Workplace, arguments: &Arguments, out: &Out) -> Result<()> {
     out.report(&json!({"matches": search.matches, "excerpts": search.found, "missing": missing}), || {
         let Some(best) = search.found.first() else {
             return format!(
-                "Nothing like that was said in this session or its {}. Try fewer or other words.",
-                crate::text::plural(state.heritage.ancestors.len(), "predecessor")
+                "Nothing like that was said: no message in {} has even half of the words.",
+                crate::text::plural(searched, "transcript")
             );
         };
         let partial = (best.words < search.word_count())

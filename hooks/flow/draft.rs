@@ -74,7 +74,7 @@ pub fn draft(place: &Workplace, slug: Option<Slug>) -> Result<Brief> {
             within(items, ITEMS_BUDGET, "see `handoff item list` and `handoff item show ID`"),
         ),
         (
-            "Inherited decisions (save carries these; to drop one, write `- Retired: NAME, why` under Decisions)",
+            "Inherited decisions (save carries these; to drop [D-1a2b3c], write `- Retired: D-1a2b3c, why`)",
             within(decisions, DECISIONS_BUDGET, "`handoff status --json` has them all"),
         ),
         ("Your earlier note, which this one replaces", earlier_note(&state)),
@@ -86,7 +86,7 @@ pub fn draft(place: &Workplace, slug: Option<Slug>) -> Result<Brief> {
         under_headings([
             ("Steps", steps.join("\n")),
             (
-                "Template (status: in-progress; blocked if only the user can unstick it; done if the goal is met)",
+                "Template (status: in-progress; blocked if no action is possible; done once `Done when` holds)",
                 fenced(&check::template(state.seat().role))
             )
         ]),
@@ -144,7 +144,14 @@ fn earlier_note(state: &State) -> String {
 fn steps(place: &Workplace, state: &State) -> Vec<String> {
     let seat = state.seat();
     let write = "Write the note to that path with the Write tool, in the template's form.";
-    let save = "Run `handoff save`, with `--openspec ID` if the work is an OpenSpec change. If it names lines to mend, mend them and run it again.";
+    let save = format!(
+        "Run `handoff save`{}. If it names lines to mend, mend them and run it again.",
+        if place.project.join("openspec").is_dir() {
+            ", with `--openspec ID` if the work is an OpenSpec change, whose tasks stay there"
+        } else {
+            ""
+        }
+    );
     let start = "Run `handoff start`, unless the user gave --stay. Then end your turn with a short reply: the note's path, what `start` printed, and any warning from `save`.";
     let mut steps: Vec<String> = Vec::new();
     if seat.role.is_sender() {
@@ -157,7 +164,7 @@ fn steps(place: &Workplace, state: &State) -> Vec<String> {
     if seat.role == Role::Operator {
         steps.extend(operator_steps(place, state));
     }
-    steps.extend([write, save].map(String::from));
+    steps.extend([write.into(), save]);
     match (seat.role, place.operator_of(state)) {
         (Role::Operator, _) => steps.extend([
             format!("{start} From the save on, handle no items: ask a latecomer to send again on `Ready:`."),

@@ -53,11 +53,11 @@ pub fn drift(place: &Workplace, note: &Note) -> Vec<String> {
             }
         },
     }
-    lines.extend(
-        Some(repository.uncommitted().len())
-            .filter(|&count| count > 0)
-            .map(|count| format!("{} uncommitted now.", plural(count, "path"))),
-    );
+    let uncommitted = repository.uncommitted();
+    if !uncommitted.is_empty() {
+        let paths = uncommitted.iter().map(|line| format!("`{}`", one_line(line, 100)));
+        lines.push(format!("Uncommitted now:\n{}", list(paths, 10, "see `git status`")));
+    }
     let base = if front.worktree.is_some() { &repository.root } else { &place.project };
     lines.extend(gone_files(note, base, Some(&repository)));
     lines

@@ -4,7 +4,7 @@ use super::drift::drift;
 use super::{Workplace, takeover};
 use crate::ledger::{Event, State};
 use crate::markdown::{bullets, under_headings};
-use crate::note::{Note, Shelf, compose, decisions, secrets};
+use crate::note::{INHERITED, Note, Shelf, compose, decisions, secrets};
 use crate::rules::heritage::HeritageEvent;
 use crate::rules::items::ItemEvent;
 use crate::rules::role::Role;
@@ -141,6 +141,9 @@ fn take_work(place: &Workplace, note: &Note, take: Take) -> Result<Option<String
 
 fn duties(state: &State, note: &Note) -> Vec<String> {
     let mut duties = vec![format!("Give the note's path: {}", note.path.display())];
+    if !note.document.section_text(INHERITED).is_empty() {
+        duties.push(format!("Keep to what stands under {INHERITED}, as to Decisions."));
+    }
     let unshown: Vec<&str> = state.inbox.unshown().map(|entry| entry.item.id.as_str()).collect();
     if !unshown.is_empty() {
         duties.push(format!(

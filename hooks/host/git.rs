@@ -50,9 +50,9 @@ impl Repository {
         self.ask(&["rev-parse", "--quiet", "--verify", "--short", "HEAD"])
     }
 
-    /// Lines of `git status --porcelain`.
+    /// Lines of `git status --porcelain`, without the notes themselves.
     pub fn uncommitted(&self) -> Vec<String> {
-        self.lines(&["status", "--porcelain"])
+        self.lines(&["status", "--porcelain", "--", &format!(":(exclude){}", super::paths::NOTES)])
     }
 
     pub fn diff_summary(&self) -> Option<String> {

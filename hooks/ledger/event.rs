@@ -11,7 +11,7 @@ use crate::rules::succession::Step;
 use crate::rules::team::TeamEvent;
 use crate::rules::turn::TurnEvent;
 use chrono::{DateTime, Utc};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 const VERSION: u32 = 1;
 
@@ -63,6 +63,7 @@ impl Event {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Line {
     v: u32,
+    #[serde(deserialize_with = "strict_time")]
     pub at: DateTime<Utc>,
     pub event: Event,
 }
@@ -76,4 +77,11 @@ impl Line {
     pub fn parse(bytes: &[u8]) -> Option<Self> {
         serde_json::from_str::<Self>(str::from_utf8(bytes).ok()?).ok().filter(|line| line.v == VERSION)
     }
+}
+
+/// chrono's own deserializer takes many forms, slowly, and every hook reads every line.
+fn strict_time<'de, D: Deserializer<'de>>(field: D) -> Result<DateTime<Utc>, D::Error> {
+    DateTime::parse_from_rfc3339(<&str>::deserialize(field)?)
+        .map(|time| time.to_utc())
+        .map_err(de::Error::custom)
 }

@@ -1,4 +1,4 @@
-//! Removes what has lain idle. It runs at a session's start, at most once a day.
+//! Removes what has lain idle. It runs at a session's start.
 
 use super::Ledger;
 use crate::host::paths::Paths;
@@ -12,17 +12,21 @@ const KEPT_FOR: Duration = DAY.saturating_mul(30);
 /// What is left when this runs out waits for the next session.
 const BUDGET: Duration = Duration::from_millis(250);
 
+/// So many ledgers can be looked over in a millisecond. More are looked over once a day.
+const FEW: usize = 200;
+
 fn is_older(path: &Path, limit: Duration) -> bool {
     file::age(path).is_some_and(|age| age > limit)
 }
 
-pub fn daily(paths: &Paths) -> Result<()> {
+pub fn idle_state(paths: &Paths) -> Result<()> {
     // A launch file that nobody used holds the user's API settings.
     for launch in file::list(&paths.launches())?.iter().filter(|path| is_older(path, DAY / 24)) {
         file::remove(launch)?;
     }
     let stamp = paths.prune_stamp();
-    if file::age(&stamp).is_some_and(|age| age < DAY) {
+    let are_many = std::fs::read_dir(paths.sessions()).is_ok_and(|mut ledgers| ledgers.nth(FEW).is_some());
+    if are_many && file::age(&stamp).is_some_and(|age| age < DAY) {
         return Ok(());
     }
     let start = Instant::now();

@@ -79,6 +79,15 @@ impl Ledger {
         Ok(())
     }
 
+    /// The project in which the session was first seen, without reading the rest.
+    pub fn first_project(&self) -> Option<PathBuf> {
+        let lines =
+            BufReader::new(file::open(&self.path).ok()??.0.take(MIB)).split(b'\n').map_while(Result::ok);
+        lines
+            .filter_map(|bytes| Line::parse(&bytes))
+            .find_map(|line| if let Event::Client(client) = line.event { client.project } else { None })
+    }
+
     pub fn unreadable_lines(&self) -> Result<usize> {
         let bytes = file::read(&self.path, MOST_BYTES)?.unwrap_or_default();
         Ok(bytes
@@ -217,7 +226,7 @@ fn each_line(path: &Path, mut visit: impl FnMut(Line)) -> Result<u64> {
         path.display(),
         MOST_BYTES / MIB
     );
-    let mut reader = BufReader::with_capacity(length.min(32 << 10) as usize, file.take(length));
+    let mut reader = BufReader::new(file.take(length));
     let mut bytes = Vec::new();
     while reader.read_until(b'\n', &mut bytes)? > 0 {
         if let Some(line) = Line::parse(&bytes) {

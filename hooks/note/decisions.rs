@@ -9,10 +9,18 @@ use pulldown_cmark::{Event, Tag};
 /// Every decision that a note holds, the oldest first.
 pub fn standing(note: &Document) -> Vec<Decision> {
     let mut all = entries(note.section_text(INHERITED));
-    all.extend(entries(note.section_text("Decisions")));
+    all.extend(authored(note));
     let mut seen = std::collections::HashSet::new();
     all.retain(|decision| seen.insert(decision.wording()));
     all
+}
+
+/// To reject something is a decision too, and the one that a later session is likeliest to undo.
+fn authored(note: &Document) -> Vec<Decision> {
+    let rejections = entries(note.section_text("Rejected"))
+        .into_iter()
+        .map(|entry| Decision(format!("Rejected: {}", entry.0)));
+    entries(note.section_text("Decisions")).into_iter().chain(rejections).collect()
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -25,11 +33,11 @@ pub struct Carried {
 }
 
 pub fn carry(inherited: &[Decision], draft: &Document) -> Carried {
-    let authored = draft.authored();
-    let names = authored.lines().flat_map(retired_names).map(str::to_owned);
+    let text = draft.authored();
+    let names = text.lines().flat_map(retired_names).map(str::to_owned);
     let (retired, unknown): (Vec<String>, _) =
         names.partition(|name| inherited.iter().any(|decision| decision.name() == *name));
-    let own: Vec<String> = entries(draft.section_text("Decisions")).iter().map(Decision::wording).collect();
+    let own: Vec<String> = authored(draft).iter().map(Decision::wording).collect();
     let is_carried =
         |decision: &&Decision| !retired.contains(&decision.name()) && !own.contains(&decision.wording());
     Carried { decisions: inherited.iter().filter(is_carried).cloned().collect(), retired, unknown }
@@ -94,8 +102,9 @@ fn decision(subheading: &str, entry: &str) -> Option<Decision> {
     let label =
         text.strip_prefix('[').and_then(|rest| rest.split_once(']')).filter(|(name, _)| is_name(name));
     let decision = Decision(redact(label.map_or(text.as_str(), |(_, rest)| rest).trim()));
-    let says_nothing = ["", "none", "n/a", "none yet", "none new", "nothing new"]
-        .contains(&decision.wording().trim_matches(['*', '_', '(', ')', '`', '.']));
+    let says_nothing =
+        ["", "none", "n/a", "none yet", "none new", "none so far", "nothing", "nothing new", "nothing yet"]
+            .contains(&decision.wording().trim_matches(['*', '_', '(', ')', '`', '.']));
     match subheading {
         _ if says_nothing => None,
         "" => Some(decision),
@@ -130,6 +139,14 @@ mod tests {
             entries("- Retire: the v1 API.\n### On Windows\n- No symlinks."),
             ["Retire: the v1 API.", "On Windows: No symlinks."].map(|text| Decision(text.into()))
         );
+    }
+
+    #[test]
+    fn a_rejection_is_carried_unless_the_author_repeats_it() {
+        let inherited =
+            standing(&Document::parse("## Decisions\nnone\n## Rejected\n- xlsx\n- pandas".into()));
+        let carried = carry(&inherited, &Document::parse("## Rejected\n- pandas".into()));
+        assert_eq!(carried.decisions, [Decision("Rejected: xlsx".into())]);
     }
 
     #[test]

@@ -8,6 +8,6 @@ mod front;
 pub mod secrets;
 mod shelf;
 
-pub use document::Document;
+pub use document::{Document, INHERITED};
 pub use front::{Front, Status, time};
 pub use shelf::{Note, Shelf};

@@ -25,9 +25,8 @@ impl<'a> Hook<'a> {
         let paths = Paths::from_env()?;
         let ledger = Ledger::of(&paths, &input.session_id);
         // `cwd` follows a `cd`, so it stands in only until the ledger has a project.
-        let project = env::path("CLAUDE_PROJECT_DIR")
-            .or_else(|| ledger.read().ok()?.client.project)
-            .or_else(|| input.cwd.clone());
+        let project =
+            env::path("CLAUDE_PROJECT_DIR").or_else(|| ledger.first_project()).or_else(|| input.cwd.clone());
         let project = project.map_or_else(std::env::current_dir, Ok)?;
         Ok(Self {
             place: Workplace::new(paths, project, Some(input.session_id.clone()), true),

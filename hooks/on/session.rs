@@ -50,7 +50,7 @@ fn start(hook: &Hook) -> Result<Reply> {
             }
         })?;
     match cause {
-        Cause::Startup => drop(faults::tolerate("prune", prune::daily(&place.paths))),
+        Cause::Startup => drop(faults::tolerate("prune", prune::idle_state(&place.paths))),
         Cause::Resume | Cause::Clear => hook.record_sitting(),
         Cause::Compact | Cause::Other => {}
     }

@@ -11,7 +11,7 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 /// Small, because touching fresh memory costs more than another read.
-const CHUNK: usize = 16 << 10;
+const CHUNK: usize = 8 << 10;
 /// With no usable row this near the end, the size is unknown.
 const MOST_SCANNED: u64 = 256 * MIB;
 /// A row without one of these is never parsed. Inside a JSON string their quotes would be escaped.

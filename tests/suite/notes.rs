@@ -41,6 +41,7 @@ fn a_draft_is_saved_stamped_and_named_after_the_branch() {
     ] {
         assert_eq!(private.metadata().unwrap().permissions().mode() & 0o777, mode);
     }
+    assert_lacks(&session.cli(&["resume"]).ok(), &["?? .claude"]);
     lab.write(lab.project.join(".git/info/exclude"), "/.claude/handoffs/\n");
     assert_eq!(session.try_save(&note("g", "- Use cookies."), &[]).stderr, "");
 }
