@@ -95,6 +95,9 @@ fn word<T: DeserializeOwned + Default + Clone + Send + Sync + 'static>(
 
 pub fn run(place: &Workplace, verb: Verb, out: &Out) -> Result<()> {
     let ledgers = children::ledgers(place, &place.state()?)?;
+    if matches!(verb, Verb::List | Verb::Sweep { .. }) {
+        out::warn_of(ledgers.iter().filter_map(PaneLedger::warning));
+    }
     let row = match verb {
         Verb::Add { pane, agent, kind, session_id, worktree, note } => {
             let (seen, warning) = children::observe(&pane);

@@ -13,7 +13,7 @@ use crate::rules::client::Pane;
 use crate::rules::ids::{SessionId, Token};
 use crate::rules::items::ItemEvent;
 use crate::rules::role::Role;
-use crate::rules::succession::{Launch, Phase, SavedNote, Step};
+use crate::rules::succession::{Launch, Phase, Refusal, SavedNote, Step};
 use crate::rules::team::{SenderFailure, TeamEvent};
 
 use crate::text::{last_lines, one_line};
@@ -63,6 +63,12 @@ pub fn start(caller: &Workplace, reference: Option<&str>, timeout: Duration) -> 
             ledger.session
         );
     }
+    // A second `start` is refused here, so that it is not recorded as a failure of the first.
+    if state.succession.successor().is_some() {
+        let (owner, owners_state) = takeover::owner(&old.paths, &ledger)?;
+        ensure!(!takeover::may_be_live(&owners_state), Refusal::HandedTo(owner.session));
+    }
+    ensure!(state.succession.launch().is_none() || dead_launch(&state).is_some(), Refusal::Launching);
     let started = succeed(&old, &state, &note, timeout, own);
     // A launch that was revoked has said why. While another is under way, the step is refused.
     if let Err(error) = &started
@@ -87,7 +93,6 @@ fn succeed(old: &Workplace, state: &State, note: &Note, timeout: Duration, own: 
 
     let prompt = compose::prompt(&note.document.front, state, &note.path);
     if own && !old.is_in_a_multiplexer(state) {
-        state.succession.check(&Step::Saved(saved), Utc::now())?;
         return Ok(Started::ByHand { prompt });
     }
     let by_hand = "no successor was started, and the old session keeps the work; mend this and run `handoff start` again, or type /clear there to go on from the note";

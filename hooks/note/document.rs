@@ -32,6 +32,8 @@ pub struct Document {
 
 impl Document {
     pub fn parse(text: String) -> Self {
+        // Text copied from a web page has no-break spaces, which would undo a heading or a bullet.
+        let text = text.replace("#\u{A0}", "# ").replace("\n-\u{A0}", "\n- ");
         let (front, body_start) = Front::parse(&text);
         let body = &text[body_start..];
         let is_divider = |(depth, event, range): &(usize, Event, std::ops::Range<usize>)| {

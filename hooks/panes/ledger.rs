@@ -44,6 +44,21 @@ impl PaneLedger {
         Ok(self.bytes()?.split(|&byte| byte == b'\n').filter_map(parse).collect())
     }
 
+    /// Names the lines that are not rows, if there are any.
+    pub fn warning(&self) -> Option<String> {
+        let bytes = self.bytes().ok()?;
+        let lines = bytes.split(|&byte| byte == b'\n').enumerate();
+        let unread = lines.filter(|(_, line)| !line.trim_ascii().is_empty() && parse(line).is_none());
+        let numbers: Vec<String> = unread.take(10).map(|(at, _)| (at + 1).to_string()).collect();
+        (!numbers.is_empty()).then(|| {
+            format!(
+                "{}: line {} is not one JSON object with a pane_id; it is kept, and not used",
+                self.path.display(),
+                numbers.join(", ")
+            )
+        })
+    }
+
     /// Applies `edit` to each row, then appends what `append` gives if no row was touched. Says
     /// whether anything was.
     pub fn rewrite(&self, edit: impl Fn(&mut Row) -> Result<Edit>, append: Option<&Row>) -> Result<bool> {

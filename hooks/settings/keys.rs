@@ -134,7 +134,11 @@ fn unknown(key: &[&str]) -> Refusal {
 }
 
 fn wanted(what: &str, value: &DeValue) -> Refusal {
-    let found = value.as_integer().map_or_else(|| format!("this {}", value.type_str()), ToString::to_string);
+    let found = match value {
+        DeValue::Integer(number) => number.to_string(),
+        DeValue::String(text) => format!("{text:?}"),
+        other => format!("this {}", other.type_str()),
+    };
     format!("takes {what}, not {}", crate::text::clip(&found, 30))
 }
 
@@ -161,7 +165,7 @@ fn string(value: &DeValue) -> Result<String, Refusal> {
         .as_str()
         .filter(|text| !text.trim().is_empty())
         .map(str::to_owned)
-        .ok_or_else(|| wanted("text in quotes", value))
+        .ok_or_else(|| wanted("some text, in quotes", value))
 }
 
 fn strings(value: &DeValue) -> Result<Vec<String>, Refusal> {

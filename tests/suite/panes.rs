@@ -166,6 +166,7 @@ fn a_ledger_that_another_tool_writes_works_as_it_is(kind: Kind) {
     let ledger = lab.write("office/panes.jsonl", [foreign, ours.as_bytes()].concat());
     owner.cli(&["pane", "update", "--pane", "x:p2", "--note", "mine"]).ok();
     assert_eq!(sweep(&owner)["closed"][0]["pane"], exited);
+    assert_has(&owner.cli(&["pane", "list"]).stderr, &["line 2, 4 is not one JSON object"]);
     let after = std::fs::read(ledger).unwrap();
     let rest = String::from_utf8_lossy(after.strip_prefix(foreign).unwrap());
     assert!(

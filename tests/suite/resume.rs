@@ -172,6 +172,7 @@ fn a_note_as_people_write_it_reads_like_a_clean_one() {
         format!("\u{FEFF}{clean}"),
         clean.replace("## Goal", "# My handoff\n\n## GOAL:").replace("## Decisions", "## decisions"),
         clean.replace("## ", "### "),
+        clean.replace("## ", "##\u{A0}").replace("- Keep", "-\u{A0}Keep"),
         clean.replace("Done when:", "**Done when:**"),
         clean.replace("status: blocked", "# by hand\nstatus: Blocked   # or done\nuse when: this: that"),
         clean.replace("\"0012345\"", "0012345"),

@@ -35,6 +35,8 @@ fn the_operator_starts_a_planners_successor(kind: Kind) {
     assert_eq!((said.title.as_str(), &new.status()["slug"]), ("planner-m7", &json!("m7")));
     assert_eq!([planner_client.is_alive(), operator_client.is_alive()], [false, true]);
     assert_eq!(operator.status()["open_items"], json!([]));
+    assert_has(&operator.cli(&["start", path]).exits(1), &["new has taken over"]);
+    assert_lacks(&operator.cli(&["log"]).ok(), &["failed"]);
     assert_has(
         &lab.read(operator.save(&note("g", "none"))),
         &[
