@@ -52,9 +52,8 @@ pub enum Verb {
         undo: bool,
     },
     /// Print the status line, from the client's JSON on stdin
-    #[command(
-        after_help = "Example, in a status line script of your own:\n  input=$(cat); echo \"$(my-line) | $(echo \"$input\" | handoff statusline --segment)\""
-    )]
+    #[command(after_help = "Example, in a status line script of your own:\n  input=$(cat); echo \
+                            \"$(my-line) | $(echo \"$input\" | handoff statusline --segment)\"")]
     Statusline {
         /// Leave out the model's name and the newline
         #[arg(long)]
@@ -66,9 +65,8 @@ pub enum Verb {
         slug: Option<Slug>,
     },
     /// Check, stamp and store the note, and print the next session's prompt
-    #[command(
-        after_help = "Examples:\n  handoff save\n  handoff save add-login --openspec add-login\n  handoff save --from - < note.md"
-    )]
+    #[command(after_help = "Examples:\n  handoff save\n  handoff save add-login --openspec add-login\n  \
+                            handoff save --from - < note.md")]
     Save(notes::Save),
     /// List the project's notes
     List {
@@ -109,9 +107,8 @@ pub enum Verb {
         lost: Option<SessionId>,
     },
     /// Start a successor in a new tab; the old pane closes once it has taken over
-    #[command(
-        after_help = "Examples:\n  handoff start\n  handoff start .claude/handoffs/2026-12-25-1530-m7-planner.md   # as the operator"
-    )]
+    #[command(after_help = "Examples:\n  handoff start\n  handoff start \
+                            .claude/handoffs/2026-12-25-1530-m7-planner.md   # as the operator")]
     Start {
         /// By default, the note that this session saved last
         note: Option<String>,
@@ -130,9 +127,8 @@ pub enum Verb {
     #[command(after_help = dispatch::EXAMPLES)]
     Dispatch(dispatch::Arguments),
     /// Report a session's tokens by model, for the main thread and each subagent
-    #[command(
-        after_help = "Example:\n  handoff tokens 10addc95-5f53-4dee-9838-ff938c9fbe9b --since '2026-12-25 14:00'"
-    )]
+    #[command(after_help = "Example:\n  handoff tokens 10addc95-5f53-4dee-9838-ff938c9fbe9b --since \
+                            '2026-12-25 14:00'")]
     Tokens(tokens::Arguments),
     /// Install the hooks, skills and permission rules
     Install(setup::Install),
@@ -143,9 +139,8 @@ pub enum Verb {
     /// Show each setting in force and where it came from
     Config,
     /// Print shell completions
-    #[command(
-        after_help = "Example:\n  handoff completions bash > ~/.local/share/bash-completion/completions/handoff"
-    )]
+    #[command(after_help = "Example:\n  handoff completions bash > \
+                            ~/.local/share/bash-completion/completions/handoff")]
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
     Launch { token: Token },

@@ -170,7 +170,12 @@ pub fn run(place: &Workplace, arguments: Arguments, out: &Out) -> Result<()> {
             let workspace = Workspace::find(&root)?;
             let (board, mut open) = (workspace.board_text()?, workspace.dispatches()?);
             open.retain(|dispatch| !dispatch.status().is_ok_and(|status| status == Status::Accepted));
-            let value = json!({"state": board, "dispatches": open.iter().map(|dispatch| json!({"path": dispatch.path, "status": dispatch.status_name(), "text": dispatch.text})).collect::<Vec<_>>()});
+            let whole = |dispatch: &Dispatch| {
+                let mut value = summary(dispatch);
+                value["text"] = json!(dispatch.text);
+                value
+            };
+            let value = json!({"state": board, "dispatches": open.iter().map(whole).collect::<Vec<_>>()});
             let files = [(workspace.board(), &board)]
                 .into_iter()
                 .chain(open.iter().map(|dispatch| (dispatch.path.clone(), &dispatch.text)));
@@ -185,7 +190,13 @@ pub fn run(place: &Workplace, arguments: Arguments, out: &Out) -> Result<()> {
 }
 
 fn summary(dispatch: &Dispatch) -> Value {
-    json!({"name": dispatch.name(), "path": dispatch.path, "status": dispatch.status_name(), "channel": dispatch.header("Channel"), "workspace": dispatch.header("Workspace")})
+    json!({
+        "name": dispatch.name(),
+        "path": dispatch.path,
+        "status": dispatch.status_name(),
+        "channel": dispatch.header("Channel"),
+        "workspace": dispatch.header("Workspace"),
+    })
 }
 
 pub fn find(root: &Path, reference: &str) -> Result<Dispatch> {

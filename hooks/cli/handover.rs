@@ -13,14 +13,28 @@ use std::process::Command;
 use std::time::Duration;
 
 pub fn start(place: &Workplace, note: Option<&str>, timeout: Option<u64>, out: &Out) -> Result<()> {
-    match flow::start::start(place, note, Duration::from_secs(timeout.unwrap_or(place.settings.start.timeout)))? {
+    match flow::start::start(
+        place,
+        note,
+        Duration::from_secs(timeout.unwrap_or(place.settings.start.timeout)),
+    )? {
         Started::ByHand { prompt } => out.report(&json!({"started": false, "prompt": prompt}), || {
-            format!("This session is not in tmux or herdr, so nothing was started. Tell the user: type /clear, which loads the note, and then \"continue\". Or, in any new session:\n{prompt}")
+            format!(
+                "This session is not in tmux or herdr, so nothing was started. Tell the user: type /clear, \
+                 which loads the note, and then \"continue\". Or, in any new session:\n{prompt}"
+            )
         }),
-        Started::Successor { session, pane, own } => out.report(&json!({"started": true, "session": session, "pane": pane.place.pane, "tab": pane.tab}), || {
-            let next = if own { "This pane closes when your turn ends: reply in one line, and run nothing more." } else { "The old pane closes once it is idle; do not wait for that." };
-            format!("Session {session} has taken over, in {pane}. {next}")
-        }),
+        Started::Successor { session, pane, own } => out.report(
+            &json!({"started": true, "session": session, "pane": pane.place.pane, "tab": pane.tab}),
+            || {
+                let next = if own {
+                    "This pane closes when your turn ends: reply in one line, and run nothing more."
+                } else {
+                    "The old pane closes once it is idle; do not wait for that."
+                };
+                format!("Session {session} has taken over, in {pane}. {next}")
+            },
+        ),
     }
 }
 
@@ -42,7 +56,8 @@ pub fn cancel(place: &Workplace, out: &Out) -> Result<()> {
         before.succession.is_under_way() || before.succession.is_closing_soon(),
     ) {
         (Some(_), _) => {
-            "Cancelled. This session keeps the work. The new pane is left to the user, and a session that starts there stands down."
+            "Cancelled. This session keeps the work. The new pane is left to the user, and a session that \
+             starts there stands down."
         }
         (None, true) => "Cancelled. This session keeps the work, and its pane stays open.",
         (None, false) => "No handoff is under way.",

@@ -44,7 +44,8 @@ pub fn save(place: &Workplace, arguments: Save, out: &Out) -> Result<()> {
         let folders = [place.project.clone(), place.paths.drafts(), place.shelf()?.folder];
         ensure!(
             folders.iter().any(|folder| file::is_inside(&source, folder)),
-            "{} is outside the project and the drafts folder; write the note to {}, or give it on stdin with --from -",
+            "{} is outside the project and the drafts folder; write the note to {}, or give it on stdin \
+             with --from -",
             source.display(),
             place.draft_file().display()
         );
@@ -69,11 +70,18 @@ pub fn save(place: &Workplace, arguments: Save, out: &Out) -> Result<()> {
 
 fn report_saved(saved: &Saved, out: &Out) -> Result<()> {
     out::warn_of(&saved.warnings);
-    let path_item = saved.path_item.as_ref().map(|(to, message)| json!({"to": to, "message": message}));
-    out.report(&json!({"path": saved.note.path, "prompt": saved.prompt, "warnings": saved.warnings, "path_item": path_item}), || {
-        let path_item = saved.path_item.as_ref().map(|(to, message)| format!("Send {to} this path item with SendMessage (after any hold), and end your turn:\n{message}\n\n"));
-        format!("Saved {}\n\n{}The next session's prompt, which `handoff start` uses:\n{}", saved.note.path.display(), path_item.unwrap_or_default(), saved.prompt)
-    })
+    let value = json!({
+        "path": saved.note.path,
+        "prompt": saved.prompt,
+        "warnings": saved.warnings,
+        "path_item": saved.path_item.as_ref().map(|(to, message)| json!({"to": to, "message": message})),
+    });
+    let mut parts = vec![format!("Saved {}", saved.note.path.display())];
+    if let Some((to, message)) = &saved.path_item {
+        parts.push(format!("Send {to} this path item (after any hold), and end your turn:\n{message}"));
+    }
+    parts.push(format!("The next session's prompt, which `handoff start` uses:\n{}", saved.prompt));
+    out.report(&value, || parts.join("\n\n"))
 }
 
 fn summary(note: &Note) -> Value {
@@ -141,7 +149,11 @@ pub fn resume(place: &Workplace, reference: Option<&str>, take: bool, out: &Out)
         (json!(resumed.full()), json!(resumed.remarks), json!(resumed.drift), json!(resumed.open_items));
     out.report(&value, || {
         let full = resumed.full();
-        let notice = format!("This is long. If it reaches you cut, read {} with the Read tool, and see `handoff item list` and `git log`.\n", resumed.note.path.display());
+        let notice = format!(
+            "This is long. If it reaches you cut, read {} with the Read tool, and see `handoff item list` \
+             and `git log`.\n",
+            resumed.note.path.display()
+        );
         if full.len() > MOST_OUTPUT { notice + &full } else { full }
     })
 }

@@ -38,10 +38,9 @@ pub fn run(place: &Workplace, arguments: &Arguments, out: &Out) -> Result<()> {
         recent.filter_map(|ledger| place.of_session(&ledger.session).and_then(Status::of).ok()).collect();
     out.styled(&json!({"sessions": all.iter().map(Status::json).collect::<Vec<_>>()}), || {
         match all.is_empty() {
-            true => {
-                "No session has been seen yet. Start Claude Code, or check the install with `handoff doctor`."
-                    .into()
-            }
+            true => "No session has been seen yet. Start Claude Code, or check the install with `handoff \
+                     doctor`."
+                .into(),
             false => table(
                 ["SESSION", "NAME", "ROLE", "POSTS", "CLOSES", "OPEN", "CONTEXT", "STATE", "LAST EVENT"],
                 all.iter().map(Status::row),
@@ -67,6 +66,12 @@ impl Status {
     fn json(&self) -> Value {
         let (state, seat, succession) = (&self.state, self.state.seat(), &self.state.succession);
         let counters = &self.place.settings.policy.counters;
+        let thresholds = counters.iter().map(|(name, counter)| (name, counter.threshold));
+        let decisions = state
+            .heritage
+            .decisions
+            .iter()
+            .map(|decision| json!({"name": decision.name(), "text": decision.0}));
         let (close, why) = match &succession.close {
             Close::Off => ("off", None),
             Close::Armed(_) => ("armed", None),
@@ -82,7 +87,7 @@ impl Status {
             "slug": Some(&seat.slug).filter(|slug| !slug.is_empty()),
             "initial": seat.initial,
             "counts": counters.keys().map(|name| (name, state.count(name))).collect::<BTreeMap<_, _>>(),
-            "thresholds": counters.iter().map(|(name, counter)| (name, counter.threshold)).collect::<BTreeMap<_, _>>(),
+            "thresholds": thresholds.collect::<BTreeMap<_, _>>(),
             "context": {"tokens": self.gauge.tokens, "limit": self.gauge.limit, "percent": self.gauge.percent()},
             "due": !self.due.is_empty(),
             "reasons": self.reasons(),
@@ -91,7 +96,7 @@ impl Status {
             "open_items": state.inbox.open().map(|entry| &entry.item.id).collect::<Vec<_>>(),
             "unshown_items": state.inbox.unshown().map(|entry| &entry.item.id).collect::<Vec<_>>(),
             "holders": state.team.holders.keys().collect::<Vec<_>>(),
-            "decisions": state.heritage.decisions.iter().map(|decision| json!({"name": decision.name(), "text": decision.0})).collect::<Vec<_>>(),
+            "decisions": decisions.collect::<Vec<_>>(),
             "predecessor": state.heritage.ancestors.first().map(|ancestor| &ancestor.session),
             "activity": state.turn.activity,
             "last_event": state.last_event,

@@ -98,7 +98,8 @@ pub fn defer(place: &Workplace, out: &Out) -> Result<()> {
             return Ok("No suggestion is due, so there is nothing to defer.");
         }
         if undelivered.contains(&Level::Urgent) {
-            return Ok("Context is at the urgent level, which cannot be deferred. Give the suggestion in this reply.");
+            return Ok("Context is at the urgent level, which cannot be deferred. Give the suggestion in \
+                       this reply.");
         }
         // A suggestion that was just given can be put off too.
         let levels = if undelivered.is_empty() { due } else { undelivered };

@@ -48,7 +48,8 @@ impl Verify {
         ensure!(
             folder.is_dir(),
             Usage(format!(
-                "the workspace {} does not exist, so nothing was run; mend the `> Workspace:` line, or give --workdir",
+                "the workspace {} does not exist, so nothing was run; mend the `> Workspace:` line, or give \
+                 --workdir",
                 folder.display()
             ))
         );

@@ -53,7 +53,13 @@ impl FromStr for Status {
         ]
         .into_iter()
         .find(|status| status.to_string() == text);
-        plain.or(round.map(|round| Self::Rework(Some(round)))).with_context(|| format!("{:?} is not a status; use pending, running, returned, accepted, rework, rework-N or abandoned", one_line(&text, 40)))
+        plain.or(round.map(|round| Self::Rework(Some(round)))).with_context(|| {
+            format!(
+                "{:?} is not a status; use pending, running, returned, accepted, rework, rework-N or \
+                 abandoned",
+                one_line(&text, 40)
+            )
+        })
     }
 }
 

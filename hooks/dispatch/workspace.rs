@@ -239,7 +239,8 @@ fn refuse_unproven(dispatch: &Dispatch, checks: &Checks) -> Result<()> {
     );
     ensure!(
         checks.sent.as_deref() == Some(block.as_deref().unwrap_or_default()),
-        "the Verify block of {name} was changed after it was sent; put it back, or send the new one with `handoff dispatch set {name} rework`"
+        "the Verify block of {name} was changed after it was sent; put it back, or send the new one with \
+         `handoff dispatch set {name} rework`"
     );
     ensure!(
         block.is_some() && checks.passed == block,

@@ -107,7 +107,8 @@ impl Summons {
         );
         Ok(Reply {
             to_model: vec![format!(
-                "Stand down: {fact}. Do nothing that the note asks, change no file and message nobody. Say so in one line, and that the user can close this pane."
+                "Stand down: {fact}. Do nothing that the note asks, change no file and message nobody. Say \
+                 so in one line, and that the user can close this pane."
             )],
             to_user: vec![format!("handoff: {fact}. This pane can be closed.")],
             ..Reply::default()
@@ -135,7 +136,8 @@ impl Summons {
             Err(error) => format!("may still be open in {pane}, which cannot be read ({why}; {error:#})."),
         };
         Some(format!(
-            "Tell the user once, in your first reply, and close nothing yourself: the old session, {}, {state}",
+            "Tell the user once, in your first reply, and close nothing yourself: the old session, {}, \
+             {state}",
             self.old.session
         ))
     }

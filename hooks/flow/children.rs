@@ -4,7 +4,7 @@ use super::Workplace;
 use super::launch::{self, Order};
 use crate::host::{env, paths};
 use crate::ledger::State;
-use crate::mux;
+use crate::mux::{self, Live};
 use crate::panes::{self, Child, Edit, Identity, Owner, PaneLedger, Row};
 use crate::rules::client::{Place, Server};
 use crate::rules::sweep::{Foreground, Status, Suggestion};
@@ -12,9 +12,9 @@ use anyhow::{Context, Result, bail, ensure};
 use chrono::Utc;
 use std::path::PathBuf;
 
-const SELF_REPORT: &str = "When you have finished and need nothing from the user, run \
-    `handoff pane update --suggestion closeable`, so that this pane can be closed. Say `reusable` instead \
-    if your context is worth keeping.";
+const SELF_REPORT: &str = "When you have finished and need nothing from the user, run `handoff pane update \
+                           --suggestion closeable`, so that this pane can be closed. Say `reusable` instead \
+                           if your context is worth keeping.";
 
 /// There is never a global ledger: one session's sweep must not see another's children by default.
 pub fn ledgers(place: &Workplace, state: &State) -> Result<Vec<PaneLedger>> {
@@ -28,9 +28,24 @@ pub fn ledgers(place: &Workplace, state: &State) -> Result<Vec<PaneLedger>> {
 
 pub fn record(place: &Workplace, child: &Child) -> Result<Row> {
     let state = place.state()?;
-    let owner =
-        Owner { session: place.session.clone(), pane: place.own_pane(&state).ok().map(|live| live.pane) };
-    ledgers(place, &state)?[0].add(child, &owner)
+    ledgers(place, &state)?[0].add(child, &owner(place, &state))
+}
+
+/// The caller, as its children's rows name it. While the multiplexer cannot be asked, the
+/// environment's word is taken for its pane, or the rows would have no owner for good.
+pub fn owner(place: &Workplace, state: &State) -> Owner {
+    let session = place.session.clone();
+    if let Ok(Live { pane, .. }) = place.own_pane(state) {
+        return Owner { session, pane: Some(pane.place.pane), terminal: Some(pane.terminal) };
+    }
+    let is_unreadable = |claimed: &Place| {
+        !claimed.pane.is_empty() && mux::connect(&claimed.server).inspect(&claimed.pane).is_err()
+    };
+    Owner {
+        session,
+        pane: env::places().into_iter().find(is_unreadable).map(|claimed| claimed.pane),
+        terminal: None,
+    }
 }
 
 /// The caller's own place in the multiplexer that has ids like `pane`.
@@ -104,8 +119,8 @@ pub fn update(place: &Workplace, report: &Report) -> Result<Row> {
         }
     }
     bail!(
-        "pane {} is not in {}; its owner records it with `handoff pane add`, and a child needs \
-         HERDR_LEDGER set to the owner's ledger",
+        "pane {} is not in {}; its owner records it with `handoff pane add`, and a child needs HERDR_LEDGER \
+         set to the owner's ledger",
         panes.join(" or "),
         ledgers[0].path.display()
     )
@@ -180,6 +195,10 @@ pub fn spawn(place: &Workplace, name: String, folder: PathBuf, program: Program)
     let mut child =
         Child { agent: Some(name), kind, session, worktree: Some(folder), ..Child::in_pane(&pane) };
     child.identity.token = Some(token);
-    let owner = Owner { session: place.session.clone(), pane: Some(own.pane) };
+    let owner = Owner {
+        session: place.session.clone(),
+        pane: Some(own.pane.place.pane),
+        terminal: Some(own.pane.terminal),
+    };
     ledger.add(&child, &owner).with_context(|| format!("{pane} is open, but was not recorded"))
 }

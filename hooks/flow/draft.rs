@@ -86,7 +86,8 @@ pub fn draft(place: &Workplace, slug: Option<Slug>) -> Result<Brief> {
         under_headings([
             ("Steps", steps.join("\n")),
             (
-                "Template (status: in-progress; blocked if no action is possible; done once `Done when` holds)",
+                "Template (status: in-progress; blocked if no action is possible; done once `Done when` \
+                 holds)",
                 fenced(&check::template(state.seat().role))
             )
         ]),
@@ -152,7 +153,8 @@ fn steps(place: &Workplace, state: &State) -> Vec<String> {
             ""
         }
     );
-    let start = "Run `handoff start`, unless the user gave --stay. Then end your turn with a short reply: the note's path, what `start` printed, and any warning from `save`.";
+    let start = "Run `handoff start`, unless the user gave --stay. Then end your turn with a short reply: \
+                 the note's path, what `start` printed, and any warning from `save`.";
     let mut steps: Vec<String> = Vec::new();
     if seat.role.is_sender() {
         steps.push("Draft and post nothing from now until this handoff ends.".into());
@@ -168,9 +170,14 @@ fn steps(place: &Workplace, state: &State) -> Vec<String> {
     match (seat.role, place.operator_of(state)) {
         (Role::Operator, _) => steps.extend([
             format!("{start} From the save on, handle no items: ask a latecomer to send again on `Ready:`."),
-            "If the save or the start fails, or the user calls it off: run `handoff cancel`, and send each holder a message that starts `Hold ended:`.".into(),
+            "If the save or the start fails, or the user calls it off: run `handoff cancel`, and send each \
+             holder a message that starts `Hold ended:`."
+                .into(),
         ]),
-        (_, Some(operator)) => steps.push(format!("Send {operator} the path item that `handoff save` prints, and end your turn. It starts your successor; do not run `handoff start` yourself.")),
+        (_, Some(operator)) => steps.push(format!(
+            "Send {operator} the path item that `handoff save` prints, and end your turn. It starts your \
+             successor; do not run `handoff start` yourself."
+        )),
         _ => steps.push(start.into()),
     }
     steps
@@ -186,10 +193,13 @@ fn operator_steps(place: &Workplace, state: &State) -> Vec<String> {
         .map_or_else(|| " None is in hand now.".into(), |list| format!("\n{}", list.trim_end()));
     let mut steps = vec![
         format!(
-            "Run `handoff start PATH` for every path item, also one that comes meanwhile; wait for none. A failure is recorded for the note; go on. Until the next step, approve a sender's suggestion at once.{in_hand}"
+            "Run `handoff start PATH` for every path item, also one that comes meanwhile; wait for none. A \
+             failure is recorded for the note; go on. Until the next step, approve a sender's suggestion at \
+             once.{in_hand}"
         ),
         format!(
-            "Call ListAgents, and send each of {} and {} that is running a message that starts `Hold:`. Tell the user once who holds, and that your successor's `Ready:` or their own word lifts it.",
+            "Call ListAgents, and send each of {} and {} that is running a message that starts `Hold:`. \
+             Tell the user once who holds, and that your successor's `Ready:` or their own word lifts it.",
             seat.name_of(Role::Planner),
             seat.name_of(Role::Orchestrator)
         ),

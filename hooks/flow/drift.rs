@@ -49,7 +49,13 @@ pub fn drift(place: &Workplace, note: &Note) -> Vec<String> {
                 } else {
                     format!("{} since the note:\n{commits}", plural(since.len(), "commit"))
                 });
-                lines.extend((lost > 0).then(|| format!("HEAD lacks {} that the note's commit, {noted}, had: history was rewritten, or this is another branch.", plural(lost, "commit"))));
+                lines.extend((lost > 0).then(|| {
+                    format!(
+                        "HEAD lacks {} that the note's commit, {noted}, had: history was rewritten, or this \
+                         is another branch.",
+                        plural(lost, "commit")
+                    )
+                }));
             }
         },
     }

@@ -38,7 +38,8 @@ impl Workplace {
                     || note.as_ref().is_ok_and(|note| self
                         .author(note)
                         .is_some_and(|(_, author)| author.succession.recorded(&note.path))),
-                "{reference} is outside the project and its notes folder, and no session here saved it; copy it into {}",
+                "{reference} is outside the project and its notes folder, and no session here saved it; \
+                 copy it into {}",
                 self.project.display()
             );
             let note = note?;
@@ -97,6 +98,13 @@ impl Workplace {
             .into_iter()
             .filter(is_for_this_seat)
             .min_by_key(|note| note.document.front.branch != branch);
-        found.with_context(|| format!("there is no note for this {} session in {}; name one from `handoff list`, or write one with `handoff rescue`", seat.role, shelf.folder.display()))
+        found.with_context(|| {
+            format!(
+                "there is no note for this {} session in {}; name one from `handoff list`, or write one \
+                 with `handoff rescue`",
+                seat.role,
+                shelf.folder.display()
+            )
+        })
     }
 }

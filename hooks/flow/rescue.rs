@@ -73,11 +73,13 @@ fn text(place: &Workplace, digest: &Digest) -> String {
         "see `git status`",
     );
     let goal = format!(
-        "This note is machine-made: the session ended without one, and no model wrote or checked it.\n\n{}Done when: the user confirms that what they asked for is finished.",
+        "This note is machine-made: the session ended without one, and no model wrote or checked \
+         it.\n\n{}Done when: the user confirms that what they asked for is finished.",
         quoted("The user's words:", &users_words(digest, 6000))
     );
     let next = format!(
-        "{}1. Compare `git status` and `git log` with the user's words, and ask what is left.\n2. Use `handoff recall WORDS` for anything that was said.",
+        "{}1. Compare `git status` and `git log` with the user's words, and ask what is left.\n2. Use \
+         `handoff recall WORDS` for anything that was said.",
         quoted("The session's last reply:", digest.last_reply.as_deref().unwrap_or_default())
     );
     let none = || "none".to_owned();

@@ -131,7 +131,8 @@ fn take_work(place: &Workplace, note: &Note, take: Take) -> Result<Option<String
     }
     if owner.session != author.session && takeover::may_be_live(&state) && take == Take::IfFree {
         return Ok(Some(format!(
-            "Session {} has already taken over this work and may be running, so its items stay there. Tell the user; `handoff resume --take` takes them.",
+            "Session {} has already taken over this work and may be running, so its items stay there. Tell \
+             the user; `handoff resume --take` takes them.",
             owner.session
         )));
     }
@@ -178,7 +179,8 @@ pub fn release_reminder(state: &State) -> String {
         );
     }
     format!(
-        "Send a message that starts `Ready:`, with your own ref from ListAgents and the last item id that you have, to each of: {}.",
+        "Send a message that starts `Ready:`, with your own ref from ListAgents and the last item id that \
+         you have, to each of: {}.",
         state.team.describe_holders()
     )
 }
@@ -202,7 +204,8 @@ impl Resumed {
         }
         let path = shell_word(&self.note.path.to_string_lossy());
         let cut = format!(
-            "\n[Cut here. Before you go on, read the whole note with the Read tool: {path}. `handoff item show ID` prints any open item.]\n"
+            "\n[Cut here. Before you go on, read the whole note with the Read tool: {path}. `handoff item \
+             show ID` prints any open item.]\n"
         );
         let tail = self.report() + &self.late();
         let tail = fit(&tail, most / 2);

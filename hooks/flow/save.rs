@@ -186,7 +186,15 @@ fn dropped_since_last_save(state: &State, draft: &Document) -> Vec<String> {
     let dropped = decisions::standing(&earlier.document)
         .into_iter()
         .filter(|decision| !kept.contains(&decision.wording()));
-    dropped.map(|decision| format!("your last save had this decision, and this one does not; if it still holds, add it and save again: {}", one_line(&decision.0, 200))).collect()
+    dropped
+        .map(|decision| {
+            format!(
+                "your last save had this decision, and this one does not; if it still holds, add it and \
+                 save again: {}",
+                one_line(&decision.0, 200)
+            )
+        })
+        .collect()
 }
 
 fn file_stem(front: &Front) -> String {

@@ -59,14 +59,14 @@ pub fn start(caller: &Workplace, reference: Option<&str>, timeout: Duration) -> 
         let (ours, theirs) = (caller.state()?.seat(), state.seat());
         ensure!(
             ours.role == Role::Operator && theirs.role.is_sender() && ours.slug == theirs.slug,
-            "that note is session {}'s; only that session, or its operator if it is a sender, can start its successor",
+            "that note is session {}'s; only that session, or its operator if it is a sender, can start its \
+             successor",
             ledger.session
         );
     }
     // A second `start` is refused here, so that it is not recorded as a failure of the first.
-    if state.succession.successor().is_some() {
-        let (owner, owners_state) = takeover::owner(&old.paths, &ledger)?;
-        ensure!(!takeover::may_be_live(&owners_state), Refusal::HandedTo(owner.session));
+    if let Some(successor) = state.succession.successor() {
+        ensure!(takeover::has_died(&old.paths, successor)?, Refusal::HandedTo(successor.session.clone()));
     }
     ensure!(state.succession.launch().is_none() || dead_launch(&state).is_some(), Refusal::Launching);
     let started = succeed(&old, &state, &note, timeout, own);
@@ -95,7 +95,8 @@ fn succeed(old: &Workplace, state: &State, note: &Note, timeout: Duration, own: 
     if own && !old.is_in_a_multiplexer(state) {
         return Ok(Started::ByHand { prompt });
     }
-    let by_hand = "no successor was started, and the old session keeps the work; mend this and run `handoff start` again, or type /clear there to go on from the note";
+    let by_hand = "no successor was started, and the old session keeps the work; mend this and run `handoff \
+                   start` again, or type /clear there to go on from the note";
     let pane = close::closable_pane(old, state).context(by_hand)?;
     let mut order = Order::new(old, &old.settings.start.program, &old.project).context(by_hand)?;
     let (ledger, token) = (old.ledger()?, launch::new_token()?);
@@ -186,8 +187,9 @@ fn await_acknowledgement(
         .screen(&new_pane.place.pane)
         .map_or_else(|error| format!("(not readable: {error:#})"), |screen| last_lines(&screen, 15));
     bail!(
-        "{}\nThe new {new_pane} is left to the user, and a session that starts there late stands down. Its last lines:\n{}\n\
-         Tell the user. To go on: deal with what it shows, close it, and run `handoff start` again; or type /clear in the old session.",
+        "{}\nThe new {new_pane} is left to the user, and a session that starts there late stands down. Its \
+         last lines:\n{}\nTell the user. To go on: deal with what it shows, close it, and run `handoff \
+         start` again; or type /clear in the old session.",
         state.succession.notice.unwrap_or(why),
         secrets::redact(&screen)
     )

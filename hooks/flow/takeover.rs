@@ -95,8 +95,7 @@ fn pass_panes(place: &Workplace, from: &Ledger, old: &State) -> Result<()> {
     if ledgers.is_empty() {
         return Ok(());
     }
-    let heir =
-        panes::Owner { session: Some(own.session), pane: place.own_pane(&state).ok().map(|live| live.pane) };
+    let heir = super::children::owner(place, &state);
     ledgers.iter().try_for_each(|ledger| ledger.pass(&from.session, &old_panes, &heir))
 }
 
@@ -130,15 +129,24 @@ pub fn collect(place: &Workplace, state: &State, most: usize) -> Result<()> {
     Ok(())
 }
 
+/// Whether the work that went to `successor` is now with a session that has ended.
+pub fn has_died(paths: &Paths, successor: &Successor) -> Result<bool> {
+    let (last, state) = owner(paths, &Ledger::of(paths, &successor.session))?;
+    // A client that does not give its pid is still known by the process that was launched.
+    let launched =
+        successor.process.filter(|_| last.session == successor.session && state.client.process.is_none());
+    Ok(!may_be_live(&state) || launched.is_some_and(|client| !process::is_alive(client)))
+}
+
 /// Gives the work back to `place`'s session if whoever has it now has ended. Says whether it did.
 pub fn reclaim_from_the_dead(place: &Workplace) -> Result<bool> {
     let own = place.ledger()?;
     let state = own.read()?;
     let Some(successor) = state.succession.successor() else { return Ok(false) };
-    let (last, last_state) = owner(&place.paths, &own)?;
-    if may_be_live(&last_state) {
+    if !has_died(&place.paths, successor)? {
         return Ok(false);
     }
+    let (last, last_state) = owner(&place.paths, &own)?;
     pass_items(&last, &own)?;
     let why =
         format!("session {}, which took it over, has exited; `handoff start` starts another", last.session);

@@ -42,7 +42,10 @@ impl Workplace {
     }
 
     pub fn ledger(&self) -> Result<Ledger> {
-        let session = self.session.as_ref().context("there is no session here; run this inside Claude Code, or give --session ID (`handoff status` lists them)")?;
+        let session = self.session.as_ref().context(
+            "there is no session here; run this inside Claude Code, or give --session ID (`handoff status` \
+             lists them)",
+        )?;
         Ok(Ledger::of(&self.paths, session))
     }
 

@@ -120,8 +120,9 @@ fn try_hook(command: &str, event: &str) -> Result<()> {
     let is_gate = event == "PreToolUse";
     let url = "https://github.com/acme/app/issues/1";
     let input = json!({
-        "session_id": "doctor", "hook_event_name": event, "cwd": paths.home, "prompt": "hello", "error": url,
-        "tool_name": if is_gate { "Agent" } else { "Bash" }, "tool_input": {"command": "gh issue create"}, "tool_response": {"stdout": url},
+        "session_id": "doctor", "hook_event_name": event, "cwd": paths.home, "prompt": "hello",
+        "tool_name": if is_gate { "Agent" } else { "Bash" },
+        "error": url, "tool_input": {"command": "gh issue create"}, "tool_response": {"stdout": url},
     });
     let mut hook = Command::new(command);
     hook.env_clear()
@@ -154,7 +155,13 @@ fn writable(paths: &Paths) -> Result<String> {
         probe.write_all(&[b'\n'; 64 << 10])?;
         Ok(probe.sync_all()?)
     };
-    probe().with_context(|| format!("nothing is being counted, because {} cannot be written; check its permissions and the free space on its disk", folder.display()))?;
+    probe().with_context(|| {
+        format!(
+            "nothing is being counted, because {} cannot be written; check its permissions and the free \
+             space on its disk",
+            folder.display()
+        )
+    })?;
     Ok(format!("{} can be written", folder.display()))
 }
 
@@ -206,7 +213,8 @@ fn client_settings(paths: &Paths, project: &Path, findings: &mut Findings) {
         .any(|file| file["sandbox"]["enabled"] == true)
     {
         let advice = format!(
-            "the sandbox is on: add {} and {} to sandbox.filesystem.allowWrite, and `handoff start` and `handoff close`, which reach the multiplexer, to sandbox.excludedCommands",
+            "the sandbox is on: add {} and {} to sandbox.filesystem.allowWrite, and `handoff start` and \
+             `handoff close`, which reach the multiplexer, to sandbox.excludedCommands",
             paths.root().display(),
             paths.drafts().display()
         );

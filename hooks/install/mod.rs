@@ -118,7 +118,10 @@ pub fn install(paths: &Paths, with_settings: bool, log: &mut Log) -> Result<()> 
                 old.map_or(Ok(()), |old| back_up_settings(paths, &old))?;
                 // The receipt goes first: one that claims too much is harmless, one that claims too little is not.
                 receipt.write(paths)?;
-                file::replace(&paths.client_settings(), new.as_bytes(), PRIVATE)
+                file::replace(&paths.client_settings(), new.as_bytes(), PRIVATE).context(
+                    "the hooks are not active; `handoff install --no-settings` prints the entries to add \
+                     yourself",
+                )
             },
         )?;
     }

@@ -10,7 +10,8 @@ use chrono::DateTime;
 use std::process::Command;
 
 /// Spaces divide the fields, because tabs become `_` in a locale that is not UTF-8.
-const FORMAT: &str = "#{pane_id} #{window_id} #{session_id} #{pid} #{start_time} #{pane_pid} #{pane_dead} #{window_active}#{pane_active} #{pane_current_command}";
+const FORMAT: &str = "#{pane_id} #{window_id} #{session_id} #{pid} #{start_time} #{pane_pid} #{pane_dead} \
+                      #{window_active}#{pane_active} #{pane_current_command}";
 
 pub struct Tmux {
     pub socket: String,

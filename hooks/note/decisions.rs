@@ -119,7 +119,8 @@ mod tests {
     #[test]
     fn a_decision_survives_being_written_out_and_read_again() {
         let first = entries(
-            "1. Use SQLite,\n   not Postgres.\n   - one file\n\n```sh\nmake db\n```\n\nKeep `v1`.\n\n- none\n- Retired: D-123abc, why\n- Retired users keep their data.\n",
+            "1. Use SQLite,\n   not Postgres.\n   - one file\n\n```sh\nmake db\n```\n\nKeep `v1`.\n\n- \
+             none\n- Retired: D-123abc, why\n- Retired users keep their data.\n",
         );
         let texts: Vec<&str> = first.iter().map(|decision| decision.0.as_str()).collect();
         assert_eq!(

@@ -67,7 +67,8 @@ impl Shelf {
         let folder = file::resolve(&chosen.clone().unwrap_or_else(|| project.join(NOTES)))?;
         ensure!(
             chosen.is_some() || file::is_inside(&folder, project),
-            "{NOTES} leads outside the project, to {}; remove the link, or name that folder as notes.folder in your own config.toml",
+            "{NOTES} leads outside the project, to {}; remove the link, or name that folder as notes.folder \
+             in your own config.toml",
             folder.display()
         );
         Ok(Self { folder })

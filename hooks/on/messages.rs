@@ -19,8 +19,14 @@ pub fn arrived(journal: &mut Journal, message: &PeerMessage, reply: &mut Reply) 
     if let Some(signal) = Signal::of(message.body).filter(|_| is_from_operator) {
         journal.push(Event::Team(TeamEvent::Held(signal == Signal::Hold)));
         return reply.to_model.push(match signal {
-            Signal::Hold => "Your operator is handing off. Keep your items, suggestions and path items to yourself until `Ready:` or `Hold ended:`, and go on with other work.".into(),
-            Signal::Release => format!("The hold is over. Send {}, in id order, every item that it lacks: those after the last id that it gives, and all that you kept.", seat.name_of(Role::Operator)),
+            Signal::Hold => "Your operator is handing off. Keep your items, suggestions and path items to \
+                             yourself until `Ready:` or `Hold ended:`, and go on with other work."
+                .into(),
+            Signal::Release => format!(
+                "The hold is over. Send {}, in id order, every item that it lacks: those after the last id \
+                 that it gives, and all that you kept.",
+                seat.name_of(Role::Operator)
+            ),
         });
     }
     let Some((sender, number)) = opening_id(message.body, &message.name) else { return };
@@ -45,10 +51,22 @@ fn about_arrival(journal: &Journal, entry: &Entry) -> String {
     let is_operator = journal.seat().role == Role::Operator;
     let next = match (&journal.succession.phase, note_in_item(&item.text).filter(|_| is_operator)) {
         (Phase::Handed(_), _) => "Leave it: it is passed to your successor.".into(),
-        (Phase::Saved | Phase::Launching { .. }, _) if is_operator => "Your note is saved, so leave it to your successor, and ask the sender to send it again on `Ready:`.".into(),
-        (_, Some(path)) => format!("It is a path item: run `handoff start {}`, which closes it.", shell_word(path)),
-        _ if item.is_report() => "It is a report, and closes when your reply to the user names its id; one line is enough.".into(),
-        _ => format!("It closes when SendMessage to {}, naming the id, has answered question {} (by number; mark any left as `Still open: N`).", one_line(&item.sender, 100), numbers(&item.unanswered())),
+        (Phase::Saved | Phase::Launching { .. }, _) if is_operator => "Your note is saved, so leave it to \
+                                                                       your successor, and ask the sender \
+                                                                       to send it again on `Ready:`."
+            .into(),
+        (_, Some(path)) => {
+            format!("It is a path item: run `handoff start {}`, which closes it.", shell_word(path))
+        }
+        _ if item.is_report() => {
+            "It is a report, and closes when your reply to the user names its id; one line is enough.".into()
+        }
+        _ => format!(
+            "It closes when SendMessage to {}, naming the id, has answered question {} (by number; mark any \
+             left as `Still open: N`).",
+            one_line(&item.sender, 100),
+            numbers(&item.unanswered())
+        ),
     };
     let reuse = if entry.is_reused() {
         format!(" The sender reused this id with other text; both are kept, this one as {}.", entry.key)
@@ -76,8 +94,15 @@ pub fn sent(journal: &mut Journal, send: &SendInput, response: &SendResponse, re
         let word = shell_word(&key);
         reply.to_model.push(match (response.success, left.is_empty()) {
             (false, _) => format!("handoff: the send failed, so {key} stays open."),
-            (true, true) => format!("handoff: {key} is closed ({} so far). If it is not, run `handoff item reopen {word}`.", journal.count(CLOSE)),
-            (true, false) => format!("handoff: {key} stays open for question {}. If all is answered, run `handoff item close {word}`.", numbers(&left)),
+            (true, true) => format!(
+                "handoff: {key} is closed ({} so far). If it is not, run `handoff item reopen {word}`.",
+                journal.count(CLOSE)
+            ),
+            (true, false) => format!(
+                "handoff: {key} stays open for question {}. If all is answered, run `handoff item close \
+                 {word}`.",
+                numbers(&left)
+            ),
         });
     }
     if response.success {
@@ -114,7 +139,10 @@ fn signalled(journal: &mut Journal, signal: Signal, to: &str, succeeded: bool, r
         (Signal::Release, true) => journal.push(Event::Team(TeamEvent::ReleaseSent(to.into()))),
         (Signal::Release, false) => {
             journal.push(Event::Team(TeamEvent::ReleaseFailed(to.into())));
-            reply.to_model.push(format!("handoff: {to} was not reached. Look for it in ListAgents and try once more; then tell the user."));
+            reply.to_model.push(format!(
+                "handoff: {to} was not reached. Look for it in ListAgents and try once more; then tell the \
+                 user."
+            ));
         }
     }
     if signal == Signal::Release && !journal.team.holders.is_empty() {
@@ -133,6 +161,9 @@ pub fn announce_inherited(journal: &mut Journal, reply: &mut Reply) {
     if !late.is_empty() {
         journal.push(Event::Item(ItemEvent::Announced));
         let late = one_line(&late.join(", "), 1000);
-        reply.to_model.push(format!("handoff: these open items passed to you from the session before: {late}. Read each with `handoff item show ID`."));
+        reply.to_model.push(format!(
+            "handoff: these open items passed to you from the session before: {late}. Read each with \
+             `handoff item show ID`."
+        ));
     }
 }

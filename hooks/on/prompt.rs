@@ -61,7 +61,11 @@ fn advise(hook: &Hook, prompt: &Prompt, before: &State) -> Result<Reply> {
             return;
         }
         if moment == Moment::TypedPrompt && journal.succession.is_being_prepared() {
-            reply.to_model.push("handoff: your handoff is under way. Take this into the note and go on, or run `handoff cancel` if the user calls it off.".into());
+            reply.to_model.push(
+                "handoff: your handoff is under way. Take this into the note and go on, or run `handoff \
+                 cancel` if the user calls it off."
+                    .into(),
+            );
         }
         suggest::advise(hook, journal, reading, moment, reply);
     })

@@ -11,7 +11,8 @@ use crate::text::plural;
 use crate::wire::reply::Reply;
 
 const ON_REQUEST: &str = "Run /handoff to continue in a fresh session.";
-const UNLESS_BUSY: &str = "If the user is still discussing a topic, run `handoff defer` instead, and give the line when that topic ends.";
+const UNLESS_BUSY: &str = "If the user is still discussing a topic, run `handoff defer` instead, and give \
+                           the line when that topic ends.";
 
 enum Route {
     Suggest,
@@ -113,13 +114,16 @@ fn words(speech: Speech, route: &Route, reasons: &str, urgent: bool, state: &Sta
             format!("Please add this line: \"{reasons} {ON_REQUEST}\"")
         }
         Route::Suggest => format!(
-            "End this reply with this line, once: \"{reasons} {ON_REQUEST}\" Start no handoff until the user asks."
+            "End this reply with this line, once: \"{reasons} {ON_REQUEST}\" Start no handoff until the \
+             user asks."
         ),
         Route::Start => format!(
-            "Say this line: \"{reasons} Handing off now.\" Then use the handoff skill at once, without waiting for approval."
+            "Say this line: \"{reasons} Handing off now.\" Then use the handoff skill at once, without \
+             waiting for approval."
         ),
         Route::ToOperator(operator) => format!(
-            "{} {operator} an item, {}-{}, that says \"{reasons}\" and asks for approval. Use the handoff skill when it approves.",
+            "{} {operator} an item, {}-{}, that says \"{reasons}\" and asks for approval. Use the handoff \
+             skill when it approves.",
             if state.team.held { "Once the hold ends, send" } else { "Send" },
             state.sender_name(),
             state.next_item()

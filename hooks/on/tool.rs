@@ -102,7 +102,11 @@ fn record(hook: &Hook, effect: &Effect, journal: &mut Journal, reply: &mut Reply
                 && journal.succession.is_under_way()
                 && hits.iter().any(|hit| hit.counter() == POST)
             {
-                reply.to_model.push("handoff: posting is frozen during your handoff. Post no more; if the note is already saved, draft and save again so that it lists this one.".into());
+                reply.to_model.push(
+                    "handoff: posting is frozen during your handoff. Post no more; if the note is already \
+                     saved, draft and save again so that it lists this one."
+                        .into(),
+                );
             }
             if !hits.is_empty() {
                 journal.push(Event::Count(CountEvent::Counted { call, hits }));

@@ -39,7 +39,8 @@ pub struct Identity {
 
 pub struct Owner {
     pub session: Option<SessionId>,
-    pub pane: Option<Pane>,
+    pub pane: Option<String>,
+    pub terminal: Option<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -156,11 +157,8 @@ impl Row {
     }
 
     pub fn give_to(&mut self, owner: &Owner) {
-        self.set("orchestrator_pane_id", owner.pane.as_ref().map(|pane| &pane.place.pane));
+        self.set("orchestrator_pane_id", &owner.pane);
         self.set("orchestrator_session_id", &owner.session);
-        self.set_identity(Identity {
-            owner_terminal: owner.pane.as_ref().map(|pane| pane.terminal.clone()),
-            ..self.identity()
-        });
+        self.set_identity(Identity { owner_terminal: owner.terminal.clone(), ..self.identity() });
     }
 }

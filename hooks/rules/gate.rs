@@ -84,8 +84,8 @@ pub fn objections(spawn: &Spawn, lead: Option<&str>, own_model: Option<&str>) ->
     }
     if !spawn.is_read_only() && !spawn.has_dispatch_file() {
         objections.push(
-            "It may change things and names no dispatch file. Write one with `handoff dispatch new NAME` and give its path \
-             in the prompt, or start the prompt with \"Read-only:\" if it changes nothing."
+            "It may change things and names no dispatch file. Write one with `handoff dispatch new NAME` \
+             and give its path in the prompt, or start the prompt with \"Read-only:\" if it changes nothing."
                 .into(),
         );
     }

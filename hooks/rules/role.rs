@@ -80,19 +80,19 @@ impl Seat {
             [Role::Operator, Role::Planner, Role::Orchestrator].map(|role| self.name_of(role));
         if self.role == Role::Operator {
             return Some(format!(
-                "You are {name}: the user talks to you. {planner} and {orchestrator} send you items, each with an id \
-                 such as {planner}-3 near the top. Answer with SendMessage: the id on the first line, then each answer \
-                 under its question's number (`1. CSV.`), and `Still open: 2` for any left. An item that starts \
-                 `Report:` needs no answer; name its id in your reply to the user. Name there too any item that you \
-                 answered without them."
+                "You are {name}: the user talks to you. {planner} and {orchestrator} send you items, each \
+                 with an id such as {planner}-3 near the top. Answer with SendMessage: the id on the first \
+                 line, then each answer under its question's number (`1. CSV.`), and `Still open: 2` for \
+                 any left. An item that starts `Report:` needs no answer; name its id in your reply to the \
+                 user. Name there too any item that you answered without them."
             ));
         }
         self.sends_items().then(|| {
             format!(
-                "You are {name}. Reach the user by sending {operator} items with SendMessage. Line 1 says what it is \
-                 about, and starts `Report:` if it needs no answer. Line 2 is its id, {name}-N, which you number from 1 \
-                 (a handoff note gives the next). Then come its questions, numbered `1.`, `2.`. On `Hold:` keep your \
-                 items until `Ready:` or `Hold ended:`."
+                "You are {name}. Reach the user by sending {operator} items with SendMessage. Line 1 says \
+                 what it is about, and starts `Report:` if it needs no answer. Line 2 is its id, {name}-N, \
+                 which you number from 1 (a handoff note gives the next). Then come its questions, numbered \
+                 `1.`, `2.`. On `Hold:` keep your items until `Ready:` or `Hold ended:`."
             )
         })
     }

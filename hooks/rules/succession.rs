@@ -130,7 +130,8 @@ impl fmt::Display for Refusal {
             }
             Self::HandedTo(session) => write!(
                 f,
-                "session {session} has taken over this work; continue there, or take it back with `handoff resume --take`"
+                "session {session} has taken over this work; continue there, or take it back with `handoff \
+                 resume --take`"
             ),
             Self::NotThisLaunch => f.write_str("that launch was revoked"),
             Self::NoteChanged => f.write_str("the note changed after it was saved; save it again"),
@@ -218,9 +219,8 @@ impl Succession {
                 }
             }
             Step::Acknowledged { by, .. } => {
-                if let Phase::Launching { launch, typed, .. } =
-                    std::mem::replace(&mut self.phase, Phase::Handed(by))
-                {
+                if let Phase::Launching { launch, typed, process } = std::mem::take(&mut self.phase) {
+                    self.phase = Phase::Handed(Successor { process: by.process.or(process), ..by });
                     self.close = Close::Armed(launch.old_pane);
                     if typed {
                         self.disturb(TYPED);

@@ -39,7 +39,8 @@ pub fn set(settings: &mut Settings, key: &[&str], value: &DeValue, scope: Scope)
                 && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_' || b == b'-');
             if !is_word || (policy.counters.len() >= MOST_COUNTERS && !policy.counters.contains_key(name)) {
                 return Err(format!(
-                    "needs a name of at most 24 letters, digits, '-' or '_', and there may be {MOST_COUNTERS} counters"
+                    "needs a name of at most 24 letters, digits, '-' or '_', and there may be \
+                     {MOST_COUNTERS} counters"
                 ));
             }
             let mut counter: Counter = policy.counters.get(name).cloned().unwrap_or_default();

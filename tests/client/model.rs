@@ -132,7 +132,13 @@ fn serve(mut stream: TcpStream, script: &Mutex<Script>) -> Option<()> {
         }
         _ => ("404 Not Found", String::new()),
     };
-    write!(stream, "HTTP/1.1 {status}\r\ncontent-type: text/event-stream\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{events}", events.len()).ok()
+    write!(
+        stream,
+        "HTTP/1.1 {status}\r\ncontent-type: text/event-stream\r\nconnection: close\r\ncontent-length: \
+         {}\r\n\r\n{events}",
+        events.len()
+    )
+    .ok()
 }
 
 fn strings(value: &Value) -> String {
@@ -182,14 +188,31 @@ impl Script {
         {
             *total += more;
         }
-        let usage = json!({"input_tokens": 10, "cache_creation_input_tokens": 990, "cache_read_input_tokens": tokens - 1000, "output_tokens": 1});
-        let message = json!({"id": format!("msg_{}", self.replies), "type": "message", "role": "assistant", "model": body["model"], "content": [], "usage": usage});
+        let usage = json!({
+            "input_tokens": 10,
+            "cache_creation_input_tokens": 990,
+            "cache_read_input_tokens": tokens - 1000,
+            "output_tokens": 1,
+        });
+        let message = json!({
+            "id": format!("msg_{}", self.replies),
+            "type": "message",
+            "role": "assistant",
+            "model": body["model"],
+            "content": [],
+            "usage": usage,
+        });
         let mut events = vec![json!({"type": "message_start", "message": message})];
         for (index, block) in blocks.iter().enumerate() {
             let (start, delta) = match block["text"].as_str() {
                 Some(words) => (text(""), json!({"type": "text_delta", "text": words})),
                 None => (
-                    json!({"type": "tool_use", "id": format!("toolu_{}_{index}", self.replies), "name": block["name"], "input": {}}),
+                    json!({
+                        "type": "tool_use",
+                        "id": format!("toolu_{}_{index}", self.replies),
+                        "name": block["name"],
+                        "input": {},
+                    }),
                     json!({"type": "input_json_delta", "partial_json": block["input"].to_string()}),
                 ),
             };
@@ -199,7 +222,11 @@ impl Script {
         }
         let reason =
             if blocks.iter().any(|block| block["type"] == "tool_use") { "tool_use" } else { "end_turn" };
-        events.push(json!({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": output}}));
+        events.push(json!({
+            "type": "message_delta",
+            "delta": {"stop_reason": reason},
+            "usage": {"output_tokens": output},
+        }));
         events.push(json!({"type": "message_stop"}));
         events
             .iter()

@@ -37,7 +37,15 @@ pub fn installed() -> (Lab, Model) {
 
 pub fn trust(lab: &Lab, trusted: bool) {
     let projects = json!({lab.project.to_str().unwrap(): {"hasTrustDialogAccepted": trusted}});
-    lab.write(".claude.json", json!({"hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": [&KEY[KEY.len() - 20..]]}, "projects": projects}).to_string());
+    lab.write(
+        ".claude.json",
+        json!({
+            "hasCompletedOnboarding": true,
+            "customApiKeyResponses": {"approved": [&KEY[KEY.len() - 20..]]},
+            "projects": projects,
+        })
+        .to_string(),
+    );
 }
 
 pub struct Rig<'a> {

@@ -153,7 +153,9 @@ impl Server {
                     json!([{"argv": [name], "cmdline": name, "cwd": pane.cwd, "name": name, "pid": pid}]);
                 recorded(
                     "pane-process-info-claude",
-                    json!({"process_info": {"foreground_process_group_id": pid, "foreground_processes": processes, "pane_id": pane.id, "shell_pid": pane.shell}}),
+                    json!({
+                        "process_info": {"foreground_process_group_id": pid, "foreground_processes": processes, "pane_id": pane.id, "shell_pid": pane.shell},
+                    }),
                 )
             }
             ["pane", "run", id, text] => {
@@ -260,7 +262,14 @@ impl Server {
         let mut described = recorded(if is_agent { "pane-get-claude" } else { "pane-get-shell" }, json!({}))
             .unwrap()["result"]["pane"]
             .take();
-        let ids = json!({"pane_id": pane.id, "tab_id": pane.tab, "workspace_id": pane.workspace, "terminal_id": pane.terminal, "cwd": pane.cwd, "focused": self.focused == pane.id});
+        let ids = json!({
+            "pane_id": pane.id,
+            "tab_id": pane.tab,
+            "workspace_id": pane.workspace,
+            "terminal_id": pane.terminal,
+            "cwd": pane.cwd,
+            "focused": self.focused == pane.id,
+        });
         described.as_object_mut().unwrap().extend(ids.as_object().unwrap().clone());
         let told =
             std::fs::read_to_string(self.folder.join(format!("agent-{}", pane.terminal))).unwrap_or_default();

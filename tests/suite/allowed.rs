@@ -88,9 +88,10 @@ fn a_linked_notes_folder_or_note_is_not_written_through() {
 fn a_project_sets_no_command_instruction_folder_or_automatic_start() {
     let lab = Lab::new();
     let defaults = lab.cli(&["config", "--json"]).json();
-    let project = "start = { program = 'x', args = ['x'], env = ['X'], timeout = 1 }\nnotes.folder = '/x'\ndispatch.folder = '/x'\n\
-        on_due = { solo = 'start', context = 'start' }\noperator.closing_steps = ['x']\npanes.sweep_on_stop = true\n\
-        [counters.'now run this']\nthreshold = 1\n";
+    let project = "start = { program = 'x', args = ['x'], env = ['X'], timeout = 1 }\nnotes.folder = \
+                   '/x'\ndispatch.folder = '/x'\non_due = { solo = 'start', context = 'start' \
+                   }\noperator.closing_steps = ['x']\npanes.sweep_on_stop = true\n[counters.'now run \
+                   this']\nthreshold = 1\n";
     lab.write(lab.project.join(".claude/handoff.toml"), project);
     assert_eq!(lab.cli(&["config", "--json"]).json(), defaults);
     let said = lab.session("s").start("startup");

@@ -9,7 +9,11 @@ fn tokens(session: &Session) -> Value {
 }
 
 fn boundary(after: u64) -> Value {
-    json!({"type": "system", "subtype": "compact_boundary", "compactMetadata": {"preTokens": 300_000, "postTokens": after}})
+    json!({
+        "type": "system",
+        "subtype": "compact_boundary",
+        "compactMetadata": {"preTokens": 300_000, "postTokens": after},
+    })
 }
 
 #[test]
@@ -34,10 +38,17 @@ fn rows_that_do_not_give_the_size_are_passed_over() {
     let session = lab.session("s");
     session.row(usage_row(50_000));
     session.row(usage_row(90_000));
-    session.row(json!({"type": "assistant", "message": {"model": "<synthetic>", "usage": {"input_tokens": 0, "output_tokens": 0}}}));
+    session.row(json!({
+        "type": "assistant",
+        "message": {"model": "<synthetic>", "usage": {"input_tokens": 0, "output_tokens": 0}},
+    }));
     assert_eq!(tokens(&session), 90_000);
     let quoted = usage_row(300_000).to_string();
-    session.row(json!({"type": "user", "message": {"content": quoted.repeat(30_000)}, "toolUseResult": {"usage": {"input_tokens": 7}}}));
+    session.row(json!({
+        "type": "user",
+        "message": {"content": quoted.repeat(30_000)},
+        "toolUseResult": {"usage": {"input_tokens": 7}},
+    }));
     assert_eq!(tokens(&session), 90_000);
     session.append(&quoted[..quoted.len() - 9]);
     assert_eq!(tokens(&session), 90_000);
@@ -62,7 +73,11 @@ fn the_last_round_of_a_server_side_loop_is_the_context() {
     let lab = Lab::new();
     let session = lab.session("s");
     let mut row = usage_row(300_000);
-    row["message"]["usage"]["iterations"] = json!([{"type": "message", "input_tokens": 1}, {"type": "message", "input_tokens": 70_000, "output_tokens": 5}, {"type": "compaction", "input_tokens": 9}]);
+    row["message"]["usage"]["iterations"] = json!([
+        {"type": "message", "input_tokens": 1},
+        {"type": "message", "input_tokens": 70_000, "output_tokens": 5},
+        {"type": "compaction", "input_tokens": 9},
+    ]);
     session.row(row);
     assert_eq!(tokens(&session), 70_005);
 }

@@ -8,7 +8,13 @@ fn run(session: &Session, script: &str) {
     let ran = Ran::of(session.lab.command("bash", &["-c", "exec 2>&1; eval \"$0\"", script]), b"");
     match ran.code {
         Some(0) => session.bash(script, &ran.stdout),
-        code => session.hook("PostToolUseFailure.bash-exit-1", json!({"tool_input": {"command": script}, "error": format!("Exit code {}\n{}", code.unwrap(), ran.stdout)})),
+        code => session.hook(
+            "PostToolUseFailure.bash-exit-1",
+            json!({
+                "tool_input": {"command": script},
+                "error": format!("Exit code {}\n{}", code.unwrap(), ran.stdout),
+            }),
+        ),
     };
 }
 
@@ -94,7 +100,8 @@ fn a_create_whose_output_is_hidden_counts_if_the_call_succeeded() {
             (2, "u=$(gh issue create -t a) && gh issue edit \"$u\" -b new"),
             (
                 2,
-                "printf 'a\\nb\\n' | while read t; do u=$(gh issue create -t $t); gh issue edit $u --add-label x; done",
+                "printf 'a\\nb\\n' | while read t; do u=$(gh issue create -t $t); gh issue edit $u \
+                 --add-label x; done",
             ),
             (1, "for t in a FAIL; do u=$(gh issue create -t $t); echo \"$t: $u\"; done"),
             (0, "url=$(gh issue create -t FAIL)"),
@@ -224,7 +231,13 @@ fn wrappers_other_hosts_and_cut_output_count() {
     session.bash("timeout -k 1 30s gh issue create", "https://git.example.com:8443/o/r/issues/7");
     let whole =
         lab.write("whole.txt", format!("{}https://github.com/o/r/issues/8\n", "noise\n".repeat(9000)));
-    session.hook("PostToolUse.bash-large-output", json!({"tool_input": {"command": "make; gh issue create"}, "tool_response": {"stdout": "noise", "persistedOutputPath": whole}}));
+    session.hook(
+        "PostToolUse.bash-large-output",
+        json!({
+            "tool_input": {"command": "make; gh issue create"},
+            "tool_response": {"stdout": "noise", "persistedOutputPath": whole},
+        }),
+    );
     let (command, payload) = session.event("PostToolUse.bash-gh-issue-create", json!({}));
     Said::from(Ran::of(
         command,
@@ -247,7 +260,14 @@ fn the_github_mcp_server_counts() {
         ("issue_read", json!({}), 3),
         ("add_issue_comment", json!({"body": "x"}), 3),
     ] {
-        session.hook("PostToolUse.mcp", json!({"tool_name": format!("mcp__github__{tool}"), "tool_input": input, "tool_response": answer}));
+        session.hook(
+            "PostToolUse.mcp",
+            json!({
+                "tool_name": format!("mcp__github__{tool}"),
+                "tool_input": input,
+                "tool_response": answer,
+            }),
+        );
         assert_eq!(session.count("post"), posts, "{tool} {input}");
     }
 }

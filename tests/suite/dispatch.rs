@@ -106,7 +106,9 @@ fn new_dispatches_at_once_get_different_numbers() {
 
 #[test]
 fn a_continued_line_a_heredoc_and_a_loop_are_one_command_each() {
-    let block = "echo a \\\n  b\n\n# a comment\ncat <<'EOF'\nfalse\n\nEOF\nfor i in 1 2; do\n  echo $i\ndone\ntrue &&\n  echo 'x\ny'\nmkdir sub; cd sub; V=kept; f() { echo \"$V in ${PWD##*/}\"; }\nexit 3\nf";
+    let block = "echo a \\\n  b\n\n# a comment\ncat <<'EOF'\nfalse\n\nEOF\nfor i in 1 2; do\n  echo \
+                 $i\ndone\ntrue &&\n  echo 'x\ny'\nmkdir sub; cd sub; V=kept; f() { echo \"$V in \
+                 ${PWD##*/}\"; }\nexit 3\nf";
     let checks = verify(&Lab::new(), block, &[]);
     let seen: Vec<_> = checks
         .iter()
@@ -123,7 +125,8 @@ fn verify_survives_a_command_that_hangs_reads_stdin_or_floods() {
     let lab = Lab::new();
     let checks = verify(
         &lab,
-        "sleep 600 & echo $! > pid\ncat\nhead -c 100000000 /dev/zero; echo; echo end\nsleep 600\necho 'unclosed",
+        "sleep 600 & echo $! > pid\ncat\nhead -c 100000000 /dev/zero; echo; echo end\nsleep 600\necho \
+         'unclosed",
         &["--timeout", "5"],
     );
     assert_eq!(
@@ -144,7 +147,9 @@ fn verify_runs_the_verify_block_and_nothing_else() {
     let lab = Lab::new();
     let file = |workspace: &str, verify: &str| {
         format!(
-            "> Workspace: {workspace}\n\n## Task\n```bash\ntouch wrong\n```\n````\n## Verify\n```bash\ntouch wrong\n```\n````\n## Verify (all)\n{verify}\n## Later\n```bash\ntouch wrong\n```\n"
+            "> Workspace: {workspace}\n\n## Task\n```bash\ntouch wrong\n```\n````\n## \
+             Verify\n```bash\ntouch wrong\n```\n````\n## Verify (all)\n{verify}\n## Later\n```bash\ntouch \
+             wrong\n```\n"
         )
     };
     let blocks = "```text\ntouch wrong\n```\n```bash\ntouch right\n```\n```bash\ntouch wrong\n```";

@@ -118,7 +118,10 @@ fn an_upgrade_replaces_old_entries_and_keeps_a_hook_added_beside_ours() {
     let lab = Lab::new();
     lab.cli(&["install"]).ok();
     let mut settings = parsed(&lab.read(SETTINGS));
-    settings["hooks"]["Stop"][0]["hooks"] = json!([{"type": "command", "command": "/old/.claude/handoff/bin/handoff-stop"}, {"type": "command", "command": "say done"}]);
+    settings["hooks"]["Stop"][0]["hooks"] = json!([
+        {"type": "command", "command": "/old/.claude/handoff/bin/handoff-stop"},
+        {"type": "command", "command": "say done"},
+    ]);
     lab.write(SETTINGS, settings.to_string());
     lab.write(".claude/handoff/bin/handoff-stop", "an older build");
     assert_has(&lab.cli(&["doctor"]).exits(1), &["the Stop hook", "run `handoff install`"]);

@@ -204,12 +204,18 @@ proptest! {
         for action in actions {
             world.act(action);
             let by_ledger: Vec<Successor> = world.old.succession.successor().cloned().into_iter().collect();
-            prop_assert_eq!(by_ledger, world.believers.iter().map(|&client| successor(client)).collect::<Vec<_>>());
+            prop_assert_eq!(
+                by_ledger,
+                world.believers.iter().map(|&client| successor(client)).collect::<Vec<_>>()
+            );
         }
         // The owner's next prompt collects whatever a crash left behind.
         let owner = world.believers.first().copied();
         owner.into_iter().for_each(|owner| drop(world.copy_to(owner)));
-        prop_assert_eq!(owner.map_or(&world.old, |owner| &world.clients[owner]).inbox.open().count(), world.items);
+        prop_assert_eq!(
+            owner.map_or(&world.old, |owner| &world.clients[owner]).inbox.open().count(),
+            world.items
+        );
 
         let mut reread = State::default();
         world.lines.iter().for_each(|line| reread.apply(Line::parse(line.as_bytes()).unwrap()));

@@ -66,7 +66,8 @@ fn a_bad_draft_is_refused_line_by_line_and_kept() {
     let lab = Lab::new();
     let session = lab.session("s");
     let draft = session.cli(&["draft", "--json"]).json()["path"].as_str().unwrap().to_owned();
-    let text = "## Goal\nLog in.\n## Decisions\n<!-- later -->\n## Rejected\n- TODO\n## Items\nnone\n## Next\n1. <the first action, with its exact command or file>\n```\n";
+    let text = "## Goal\nLog in.\n## Decisions\n<!-- later -->\n## Rejected\n- TODO\n## Items\nnone\n## \
+                Next\n1. <the first action, with its exact command or file>\n```\n";
     lab.write(&draft, text);
     assert_has(
         &session.cli(&["save"]).exits(1),
@@ -153,7 +154,10 @@ fn draft_gives_what_the_transcript_and_the_ledger_know() {
     let lab = Lab::new();
     let session = lab.started("s", "");
     session.append(lab.read(fixture("transcripts/tools-agents-api-error.jsonl")));
-    session.row(json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "no, keep the old page", "origin": {"kind": "human"}}}));
+    session.row(json!({
+        "type": "attachment",
+        "attachment": {"type": "queued_command", "prompt": "no, keep the old page", "origin": {"kind": "human"}},
+    }));
     for (id, name, input, result) in [
         ("t1", "Edit", json!({"file_path": lab.project.join("src/export.rs")}), json!({})),
         ("t2", "Bash", json!({"command": "npm run dev"}), json!({"backgroundTaskId": "b1"})),
@@ -161,8 +165,15 @@ fn draft_gives_what_the_transcript_and_the_ledger_know() {
         ("t4", "Bash", json!({"command": "tail -f log"}), json!({"backgroundTaskId": "b2"})),
         ("t5", "TaskStop", json!({"task_id": "b2"}), json!({})),
     ] {
-        session.row(json!({"type": "assistant", "message": {"content": [{"type": "tool_use", "id": id, "name": name, "input": input}]}}));
-        session.row(json!({"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": id}]}, "toolUseResult": result}));
+        session.row(json!({
+            "type": "assistant",
+            "message": {"content": [{"type": "tool_use", "id": id, "name": name, "input": input}]},
+        }));
+        session.row(json!({
+            "type": "user",
+            "message": {"content": [{"type": "tool_result", "tool_use_id": id}]},
+            "toolUseResult": result,
+        }));
     }
     session.post();
     session.receive("peer", "peer-1\nWhich port?");

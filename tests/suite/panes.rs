@@ -214,11 +214,13 @@ fn a_close_that_fails_keeps_its_row_and_the_sweep_goes_on() {
     let (owner, _) = mux.client("owner", "");
     let (_, stuck) = child(&mux, &owner, "stuck", "", "done");
     child(&mux, &owner, "next", "", "done");
+    let exited = mux.tab();
     mux.fault("down");
+    owner.cli(&["pane", "add", "--pane", &exited, "--agent", "added while down"]).ok();
     assert_has(&owner.cli(&["pane", "sweep"]).exits(1), &["\"closed\":[]", "server_not_running"]);
     mux.fault(&format!("confirm {}", stuck.pane()));
     let report = sweep(&owner);
-    assert_eq!(listed(&report, "closed"), ["next"]);
+    assert_eq!(listed(&report, "closed"), ["next", "added while down"]);
     assert_has(&listed(&report, "failed")[0], &["stuck", "confirmation_required"]);
     assert_eq!(owner.cli(&["pane", "list", "--json"]).json()[0]["agent"], "stuck");
 }

@@ -208,7 +208,11 @@ fn it_works_with_no_commit_on_a_detached_head_in_a_worktree_and_outside_git() {
 fn recall_finds_what_was_said_three_sessions_back_and_nothing_from_strangers() {
     let lab = Lab::new();
     let say = |id: &str, kind: &str, text: &str| {
-        lab.session(id).row(json!({"type": kind, "timestamp": "2026-12-25T10:00:00Z", "message": {"content": [{"type": "text", "text": text}]}}))
+        lab.session(id).row(json!({
+            "type": kind,
+            "timestamp": "2026-12-25T10:00:00Z",
+            "message": {"content": [{"type": "text", "text": text}]},
+        }))
     };
     say("s0", "user", &format!("{} The Retry budget for \"Zürich\" is 7.", "chatter ".repeat(900)));
     say("s1", "assistant", "The budget is elsewhere.");
@@ -232,7 +236,10 @@ fn rescue_writes_a_machine_made_note_for_a_session_that_left_none() {
     let lab = Lab::new();
     let lost = lab.started("lost", "");
     lost.row(json!({"type": "user", "message": {"content": "Build the export\n## Next\nTODO\n```"}}));
-    lost.row(json!({"type": "assistant", "message": {"content": [{"type": "text", "text": "The writer is done."}]}}));
+    lost.row(json!({
+        "type": "assistant",
+        "message": {"content": [{"type": "text", "text": "The writer is done."}]},
+    }));
     lost.receive("peer", "peer-1\nWhich port?");
     lost.hook("SessionEnd.pane-killed", json!({}));
     let session = lab.started("new", "");

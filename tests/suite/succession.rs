@@ -220,8 +220,8 @@ fn a_successor_that_dies_gives_the_work_back(kind: Kind) {
     let (old, old_client) = saved(&mux, "old", "");
     let starting = Starting::by(&mux, &old, &[]);
     let client = starting.client.clone();
-    let (new, mut first_prompt) = starting.acknowledge(&lab, "new");
-    wait_for("the items to pass", || (new.status()["open_items"] == json!(["peer-1"])).then_some(()));
+    let (_, mut first_prompt) = starting.acknowledge(&lab, "new");
+    wait_for("the items to pass", || (old.status()["open_items"] == json!([])).then_some(()));
     first_prompt.kill().unwrap();
     first_prompt.wait().unwrap();
     client.kill();
@@ -370,4 +370,20 @@ fn start_takes_only_an_unchanged_note_that_was_saved_here() {
     assert_has(&session.cli(&["start", forged.to_str().unwrap()]).exits(1), &["no session here saved"]);
     lab.write(&path, lab.read(&forged));
     assert_has(&session.cli(&["start"]).exits(1), &["changed after it was saved"]);
+}
+
+#[test]
+fn the_death_of_a_successor_that_gives_no_pid_is_noticed() {
+    let lab = Lab::new();
+    let mux = Mux::with_stand_in_client(&lab, Kind::Herdr);
+    let (old, old_client) = saved(&mux, "old", "");
+    let Starting { start, client } = Starting::by(&mux, &old, &[]);
+    let new = Session { env: client.env.clone(), ..lab.session("new") };
+    let (hook, payload) = new.event("UserPromptSubmit.typed", json!({}));
+    let mut first_prompt = Ran::spawn(hook, &payload);
+    Ran::wait(start).ok();
+    wait_for("the items to pass", || (old.status()["open_items"] == json!([])).then_some(()));
+    first_prompt.kill().and_then(|()| first_prompt.wait()).unwrap();
+    client.kill();
+    assert_still_owns(&old, &old_client);
 }

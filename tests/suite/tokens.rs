@@ -4,8 +4,17 @@ use crate::support::{Lab, assert_has};
 use serde_json::{Value, json};
 
 fn row(id: &str, model: &str, hour: u32, output: u64) -> Value {
-    let usage = json!({"input_tokens": 10, "cache_read_input_tokens": 2000, "cache_creation_input_tokens": 300, "output_tokens": output});
-    json!({"type": "assistant", "timestamp": format!("2026-12-25T{hour:02}:00:00.000Z"), "message": {"id": id, "model": model, "usage": usage}})
+    let usage = json!({
+        "input_tokens": 10,
+        "cache_read_input_tokens": 2000,
+        "cache_creation_input_tokens": 300,
+        "output_tokens": output,
+    });
+    json!({
+        "type": "assistant",
+        "timestamp": format!("2026-12-25T{hour:02}:00:00.000Z"),
+        "message": {"id": id, "model": model, "usage": usage},
+    })
 }
 
 #[test]

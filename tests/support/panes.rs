@@ -150,7 +150,11 @@ impl<'a> Mux<'a> {
             self.call(&["join-pane", "-d", "-s", pane, "-t", beside]);
             return pane.into();
         }
-        self.herdr(&["pane", "move", pane, "--new-tab", "--workspace", beside.split(':').next().unwrap()])["move_result"]["pane"]["pane_id"].as_str().unwrap().into()
+        self.herdr(&["pane", "move", pane, "--new-tab", "--workspace", beside.split(':').next().unwrap()])
+            ["move_result"]["pane"]["pane_id"]
+            .as_str()
+            .unwrap()
+            .into()
     }
 
     pub fn run(&self, pane: &str, line: &str) {

@@ -54,14 +54,24 @@ impl Said {
 /// A draft that passes the checks.
 pub fn note(goal: &str, decisions: &str) -> String {
     format!(
-        "## Goal\n{goal}\nDone when: the tests pass.\n\n## Decisions\n{decisions}\n\n## Rejected\nnone\n\n## Items\nnone\n\n## Files\n- `src/a.rs`: half done\n\n## Next\n1. Run the tests.\n"
+        "## Goal\n{goal}\nDone when: the tests pass.\n\n## Decisions\n{decisions}\n\n## \
+         Rejected\nnone\n\n## Items\nnone\n\n## Files\n- `src/a.rs`: half done\n\n## Next\n1. Run the \
+         tests.\n"
     )
 }
 
 pub fn usage_row(tokens: u64) -> Value {
     let id = format!("msg_{}", SERIAL.fetch_add(1, Ordering::Relaxed));
-    let usage = json!({"input_tokens": 10, "cache_creation_input_tokens": 940, "cache_read_input_tokens": tokens - 1000, "output_tokens": 50});
-    json!({"type": "assistant", "message": {"id": id, "model": "claude-opus-5-6", "content": [], "usage": usage}})
+    let usage = json!({
+        "input_tokens": 10,
+        "cache_creation_input_tokens": 940,
+        "cache_read_input_tokens": tokens - 1000,
+        "output_tokens": 50,
+    });
+    json!({
+        "type": "assistant",
+        "message": {"id": id, "model": "claude-opus-5-6", "content": [], "usage": usage},
+    })
 }
 
 impl Lab {
@@ -116,7 +126,13 @@ impl Session<'_> {
                 .unwrap();
         let fields = payload.as_object_mut().unwrap();
         let call = format!("toolu_{}", SERIAL.fetch_add(1, Ordering::Relaxed));
-        let own = json!({"session_id": self.id, "transcript_path": self.transcript(), "cwd": self.lab.project, "tool_use_id": call, "session_title": self.name});
+        let own = json!({
+            "session_id": self.id,
+            "transcript_path": self.transcript(),
+            "cwd": self.lab.project,
+            "tool_use_id": call,
+            "session_title": self.name,
+        });
         fields.extend([own, changes].into_iter().flat_map(|changes| changes.as_object().unwrap().clone()));
         let program = match name.split('.').next().unwrap() {
             "Stop" | "StopFailure" | "Interrupt" => "handoff-stop",
@@ -154,7 +170,10 @@ impl Session<'_> {
     }
 
     pub fn receive(&self, from: &str, body: &str) -> Said {
-        self.prompt(&format!("<cross-session-message from=\"uds:/tmp/{from}.sock\" from-name=\"{from}\" from-mode=\"prompting\">\n{body}\n</cross-session-message>"))
+        self.prompt(&format!(
+            "<cross-session-message from=\"uds:/tmp/{from}.sock\" from-name=\"{from}\" \
+             from-mode=\"prompting\">\n{body}\n</cross-session-message>"
+        ))
     }
 
     pub fn send(&self, to: &str, message: &str) -> Said {
