@@ -100,7 +100,7 @@ pub fn run(place: &Workplace, verb: Verb, out: &Out) -> Result<()> {
     }
     let row = match verb {
         Verb::Add { pane, agent, kind, session_id, worktree, note } => {
-            let (seen, warning) = children::observe(&pane);
+            let (seen, warning) = children::observe(&place.paths, &pane);
             out::warn_of(warning);
             let worktree = worktree.map(path::absolute).transpose()?;
             children::record(

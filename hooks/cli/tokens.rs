@@ -1,6 +1,6 @@
 //! `handoff tokens`.
 
-use super::out::{Out, table};
+use super::out::{self, Out, table};
 use crate::flow::Workplace;
 use crate::rules::ids::SessionId;
 use crate::transcript::tokens::{self, MAIN, Period, Totals, Use};
@@ -18,7 +18,7 @@ pub struct Arguments {
     /// Only responses from this time on; with no zone it is local
     #[arg(long, value_name = "TIME", value_parser = time)]
     since: Option<DateTime<Utc>>,
-    /// Only responses before this time
+    /// Only responses before this time; a date alone is that day's start
     #[arg(long, value_name = "TIME", value_parser = time)]
     until: Option<DateTime<Utc>>,
 }
@@ -52,6 +52,9 @@ pub fn run(place: &Workplace, arguments: &Arguments, out: &Out) -> Result<()> {
         &transcript(place, arguments.source.as_deref())?,
         Period { since: arguments.since, until: arguments.until },
     )?;
+    if rows.is_empty() {
+        out::warn("no response was found; check the file and the period");
+    }
     let sum = |keep: &dyn Fn(&Use) -> bool| Totals::sum(rows.iter().filter(|row| keep(row)));
     let (total, lead, hands) =
         (sum(&|_| true), sum(&|row| row.thread == MAIN), sum(&|row| row.thread != MAIN));

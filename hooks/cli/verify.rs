@@ -80,7 +80,14 @@ impl Verify {
         let git = git_summary(&folder);
         out.report(
             &json!({"passed": failed == 0, "workdir": folder, "commands": checks, "git": git}),
-            || format!("\n{git}\n{} of {} passed", checks.len() - failed, checks.len()),
+            || {
+                format!(
+                    "\n{git}\n{} of {} passed, in {}",
+                    checks.len() - failed,
+                    checks.len(),
+                    folder.display()
+                )
+            },
         )?;
         ensure!(failed == 0, "{} failed", plural(failed, "command"));
         Ok(())

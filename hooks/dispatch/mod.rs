@@ -2,6 +2,7 @@
 
 mod board;
 mod record;
+mod shell;
 pub mod verify;
 mod workspace;
 

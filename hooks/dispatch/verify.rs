@@ -1,38 +1,21 @@
 //! Runs a Verify block one command at a time, each with a time limit and its own verdict.
 
-use crate::host::process;
+use super::shell::{Ending, Shell};
 use crate::host::run::{self, poll};
 use crate::text::last_lines;
 use anyhow::{Context, Result, ensure};
-use rustix::process::{Signal, kill_process_group};
+
 use serde::Serialize;
-use std::io::Read;
-use std::os::unix::process::CommandExt;
+
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 const MOST_LINES: usize = 1000;
-const KEPT_BYTES: usize = 4096;
-const KEPT_LINES: usize = 10;
 
-/// Each command has its own shell, so that one that hangs or exits costs no other. The folder,
-/// variables, functions and `pipefail` pass from one to the next through the file in `$1`.
-const WRAPPER: &str = r#"__state=$1 __command=$2; shift 2
-[ -f "$__state" ] && . "$__state" 2>/dev/null
-__keep() {
-  __status=$?; set +eux
-  { for __name in $(compgen -v); do
-      case $__name in __*|BASH*|_|FUNCNAME|GROUPS|DIRSTACK|LINENO|PIPESTATUS|*RANDOM|SECONDS|EPOCH*|SHLVL|PWD) ;;
-        *) declare -p "$__name" ;; esac
-    done
-    declare -f; shopt -po pipefail; printf 'cd %q\n' "$PWD"; } >"$__state" 2>/dev/null
-  exit "$__status"
-}
-trap __keep EXIT
-eval "$__command""#;
+const KEPT_LINES: usize = 10;
 
 #[derive(Debug, Serialize)]
 pub struct Check {
@@ -84,100 +67,57 @@ pub fn commands(block: &str) -> Result<Vec<String>> {
     Ok(commands)
 }
 
-/// Whatever the commands leave running is killed when this is dropped.
+/// Runs commands one after another in one shell, as a script would. If one hangs or ends the shell,
+/// the next gets a new shell with the folder, variables, functions and options as they last were.
 pub struct Runner {
     folder: PathBuf,
     limit: Duration,
+    shell: Option<Shell>,
     scratch: tempfile::TempDir,
-    groups: Vec<u32>,
     interrupted: Arc<AtomicBool>,
 }
 
 impl Runner {
     pub fn new(folder: &Path, limit: Duration) -> Result<Self> {
-        // The commands are in process groups of their own, which Ctrl-C does not reach.
+        // The shell is in a process group of its own, which Ctrl-C does not reach.
         let interrupted = Arc::new(AtomicBool::new(false));
         for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM, signal_hook::consts::SIGHUP]
         {
             signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
         }
-        Ok(Self {
-            folder: folder.to_owned(),
-            limit,
-            scratch: tempfile::tempdir()?,
-            groups: Vec::new(),
-            interrupted,
-        })
+        Ok(Self { folder: folder.to_owned(), limit, shell: None, scratch: tempfile::tempdir()?, interrupted })
     }
 
     /// `tick` is called with the time so far while the command runs.
     pub fn run(&mut self, command: &str, mut tick: impl FnMut(Duration)) -> Result<Check> {
-        let (mut reader, writer) = std::io::pipe()?;
-        let mut shell = Command::new(bash()?);
-        shell
-            .args(["-c", WRAPPER, "verify"])
-            .arg(self.scratch.path().join("state"))
-            .arg(command)
-            .current_dir(&self.folder)
-            .process_group(0);
-        let mut child = shell
-            .stdin(Stdio::null())
-            .stdout(writer.try_clone()?)
-            .stderr(writer)
-            .spawn()
-            .context("cannot run bash")?;
-        drop(shell);
-        self.groups.push(child.id());
-
-        let tail = Arc::new(Mutex::new(Vec::new()));
-        let kept = Arc::clone(&tail);
-        let reading = std::thread::spawn(move || {
-            let mut buffer = vec![0; 64 << 10];
-            while let Ok(read @ 1..) = reader.read(&mut buffer) {
-                let Ok(mut kept) = kept.lock() else { return };
-                kept.extend_from_slice(&buffer[read.saturating_sub(KEPT_BYTES)..read]);
-                let excess = kept.len().saturating_sub(KEPT_BYTES);
-                kept.drain(..excess);
-            }
-        });
+        let mut shell = self
+            .shell
+            .take()
+            .map_or_else(|| Shell::start(&bash()?, &self.folder, self.scratch.path()), Ok)?;
+        shell.send(command)?;
         let start = Instant::now();
         let is_interrupted = || self.interrupted.load(Ordering::Relaxed);
-        let ended = poll(self.limit, Duration::from_millis(10), || {
+        let ending = poll(self.limit, Duration::from_millis(10), || {
             tick(start.elapsed());
-            (is_interrupted() || !matches!(child.try_wait(), Ok(None))).then_some(())
+            shell.ending().or(is_interrupted().then_some(Ending::ShellExited(None)))
         });
-        if ended.is_none() || is_interrupted() {
-            kill(child.id());
-        }
-        let status = child.wait()?;
         ensure!(!is_interrupted(), "interrupted; nothing was recorded");
-        // A server that the command left running keeps the pipe open.
-        poll(Duration::from_millis(200), Duration::from_millis(2), || reading.is_finished().then_some(()));
-        let output = tail.lock().map(|tail| String::from_utf8_lossy(&tail).into_owned()).unwrap_or_default();
+        let output = anstream::adapter::strip_str(&shell.take_output()).to_string();
+        let exit = match ending {
+            Some(Ending::Returned(code)) => {
+                self.shell = Some(shell);
+                Some(code)
+            }
+            Some(Ending::ShellExited(code)) => code,
+            None => None,
+        };
         Ok(Check {
             command: command.into(),
-            passed: status.success(),
-            exit: status.code(),
-            timed_out: ended.is_none(),
+            passed: exit == Some(0),
+            exit,
+            timed_out: ending.is_none(),
             seconds: start.elapsed().as_secs_f64(),
-            last_lines: last_lines(&without_colour(&output), KEPT_LINES),
+            last_lines: last_lines(&output, KEPT_LINES),
         })
     }
-}
-
-impl Drop for Runner {
-    fn drop(&mut self) {
-        // A group's id is free for reuse once it is empty, and then a process has that pid again.
-        for &group in self.groups.iter().filter(|&&leader| !process::exists(leader)) {
-            kill(group);
-        }
-    }
-}
-
-fn kill(group: u32) {
-    let _ = process::pid(group).map(|group| kill_process_group(group, Signal::KILL));
-}
-
-fn without_colour(output: &str) -> String {
-    anstream::adapter::strip_str(output).to_string()
 }

@@ -2,7 +2,8 @@
 
 use super::Workplace;
 use super::launch::{self, Order};
-use crate::host::{env, paths};
+use crate::host::paths::{self, Paths};
+use crate::host::{env, registry};
 use crate::ledger::State;
 use crate::mux::{self, Live};
 use crate::panes::{self, Child, Edit, Identity, Owner, PaneLedger, Row};
@@ -56,13 +57,17 @@ fn place_with(pane: &str) -> Option<Place> {
 }
 
 /// A child as the multiplexer shows its pane now, and a warning if it does not.
-pub fn observe(pane: &str) -> (Child, Option<String>) {
+pub fn observe(paths: &Paths, pane: &str) -> (Child, Option<String>) {
     let unseen = Child { pane: pane.into(), ..Child::default() };
     let place = place_with(pane).context("the caller is not in the multiplexer that has such ids");
     match place.and_then(|place| mux::connect(&place.server).inspect(pane)) {
         Ok(Some(live)) => {
             let mut child = Child::in_pane(&live.pane);
-            child.session = live.agent.and_then(|agent| agent.session);
+            let sitting = live.root.and_then(|root| registry::sitting_under(paths, root));
+            child.session = live
+                .agent
+                .and_then(|agent| agent.session)
+                .or(sitting.map(|(session, _)| session.to_string()));
             if let Foreground::Program(program) = live.program {
                 child.identity.program = Some(program);
             }

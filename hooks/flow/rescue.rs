@@ -3,7 +3,7 @@
 use super::draft::{relative, users_words};
 use super::save::{self, Request, Saved};
 use super::{Workplace, takeover};
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, State};
 use crate::markdown::{fenced, list, under_headings};
 use crate::note::{Document, secrets};
 use crate::rules::ids::{SessionId, Slug};
@@ -40,22 +40,22 @@ pub fn rescue(caller: &Workplace, session: Option<SessionId>) -> Result<Saved> {
     Ok(saved)
 }
 
+/// A session that was opened and closed with nothing typed comes last.
 fn latest_lost(place: &Workplace) -> Result<SessionId> {
-    let is_lost = |ledger: &Ledger| {
-        ledger.read().is_ok_and(|state| {
-            let is_over = !takeover::may_be_live(&state) || state.client.process.is_none();
-            is_over
-                && state.client.project.as_ref() == Some(&place.project)
-                && state.succession.notes.is_empty()
-        })
+    let is_lost = |state: &State| {
+        let is_over = !takeover::may_be_live(state) || state.client.process.is_none();
+        is_over && state.client.project.as_ref() == Some(&place.project) && state.succession.notes.is_empty()
     };
     let others = Ledger::all(&place.paths)?
         .into_iter()
         .filter(|ledger| Some(&ledger.session) != place.session.as_ref());
-    let lost = others.take(500).find(is_lost).context(
+    let lost = others.take(500).filter_map(|ledger| {
+        Some((ledger.read().ok().filter(is_lost)?.turn.typed_at.is_none(), ledger.session))
+    });
+    let (_, session) = lost.min_by_key(|(is_empty, _)| *is_empty).context(
         "no session of this project ended without a note; name one (`handoff status --all` lists them)",
     )?;
-    Ok(lost.session)
+    Ok(session)
 }
 
 fn text(place: &Workplace, digest: &Digest) -> String {

@@ -161,14 +161,10 @@ struct Seen {
 
 impl Seen {
     fn in_pane(place: &Workplace, row: &Row, live: &Live) -> Self {
-        let depth = |pid| process::lineage(pid).into_iter().position(|above| Some(above) == live.root);
-        let sitting = registry::live_sittings(&place.paths)
-            .into_iter()
-            .filter_map(|(session, client)| Some((depth(client.pid)?, session, client.pid)))
-            .min_by_key(|(depth, ..)| *depth);
+        let sitting = live.root.and_then(|root| registry::sitting_under(&place.paths, root));
         let named = live.agent.as_ref().and_then(|agent| agent.session.as_ref()?.parse().ok());
-        let client = sitting.as_ref().map(|(.., pid)| *pid);
-        let session = named.or(sitting.map(|(_, session, _)| session)).or_else(|| row.get("session_id"));
+        let client = sitting.as_ref().map(|(_, client)| client.pid);
+        let session = named.or(sitting.map(|(session, _)| session)).or_else(|| row.get("session_id"));
         let state = session
             .as_ref()
             .and_then(|session| Ledger::of(&place.paths, session).read().ok())

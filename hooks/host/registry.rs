@@ -84,6 +84,13 @@ pub fn live_sittings(paths: &Paths) -> Vec<(SessionId, Process)> {
         .collect()
 }
 
+/// The outermost client under the process `root`, with its session.
+pub fn sitting_under(paths: &Paths, root: u32) -> Option<(SessionId, Process)> {
+    let depth = |client: &Process| process::lineage(client.pid).into_iter().position(|above| above == root);
+    let under = live_sittings(paths).into_iter().filter_map(|sitting| Some((depth(&sitting.1)?, sitting)));
+    under.min_by_key(|(depth, _)| *depth).map(|(_, sitting)| sitting)
+}
+
 /// Forgets the clients that have exited.
 pub fn forget_exited(paths: &Paths) -> Result<()> {
     let exited = |path: &PathBuf| {

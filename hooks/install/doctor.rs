@@ -11,7 +11,7 @@ use crate::settings::{self, Settings};
 use anyhow::{Context, Result, ensure};
 use chrono::{TimeDelta, Utc};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -208,6 +208,23 @@ fn client_settings(paths: &Paths, project: &Path, findings: &mut Findings) {
             "disableAllHooks is on in Claude Code's settings, so no hook runs",
         );
     }
+    for file in settings::client::mentioning(paths, project, "permissions") {
+        for list in ["deny", "ask"] {
+            for rule in file["permissions"][list]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(Value::as_str)
+                .filter(|rule| outranks_ours(rule))
+            {
+                findings.add(
+                    Grade::Warning,
+                    "permissions",
+                    format!("the {list} rule {rule} outranks ours, so a handoff cannot run unattended"),
+                );
+            }
+        }
+    }
     if settings::client::mentioning(paths, project, "sandbox")
         .iter()
         .any(|file| file["sandbox"]["enabled"] == true)
@@ -220,6 +237,11 @@ fn client_settings(paths: &Paths, project: &Path, findings: &mut Findings) {
         );
         findings.add(Grade::Warning, "sandbox", advice);
     }
+}
+
+fn outranks_ours(rule: &str) -> bool {
+    ["Bash", "Bash(*)", "Bash(handoff *)", "Bash(handoff:*)", "Skill", "Write", "Edit"].contains(&rule)
+        || entries::rules().iter().any(|ours| ours == rule)
 }
 
 fn multiplexer(paths: &Paths, settings: &Settings, findings: &mut Findings) {

@@ -95,6 +95,18 @@ impl Entries {
         }
     }
 
+    /// Keeps what the user added to our status line in `text`, such as its padding.
+    pub fn keep_status_line_options(&mut self, text: &str) -> Result<()> {
+        let text = &or_empty_object(text);
+        if let Some(mut found) =
+            Node::parse(text)?.at(&STATUS_LINE).map(|node| node.value(text)).filter(is_our_status_line)
+        {
+            found["command"] = self.status_line["command"].take();
+            self.status_line = found;
+        }
+        Ok(())
+    }
+
     /// The text with our entries added.
     pub fn add(&self, text: &str) -> Result<(String, Added)> {
         let (mut text, mut added) = (or_empty_object(text), Added::default());

@@ -133,7 +133,7 @@ fn plan_settings(
     paths: &Paths,
     receipt: &Receipt,
 ) -> Result<Option<(Option<String>, String, receipt::Settings)>> {
-    let (entries, old) = (Entries::new(paths), read_settings(paths)?);
+    let (mut entries, old) = (Entries::new(paths), read_settings(paths)?);
     let known = receipt.settings.clone().unwrap_or_default();
     let text = old.as_deref().unwrap_or_default();
     if entries.missing(text)?.is_empty()
@@ -142,6 +142,7 @@ fn plan_settings(
     {
         return Ok(None);
     }
+    entries.keep_status_line_options(text)?;
     let original = without_ours(old.as_deref(), &known)?;
     let (new, added) = entries.add(original.as_deref().unwrap_or_default())?;
     Ok(Some((old, new.clone(), receipt::Settings { original, installed: digest(new.as_bytes()), added })))

@@ -11,6 +11,7 @@ use crate::host::env;
 use crate::host::paths::Paths;
 use crate::ledger::State;
 use crate::rules::ids::SessionId;
+use crate::rules::sweep::Status;
 use crate::text::one_line;
 use std::path::PathBuf;
 
@@ -54,5 +55,5 @@ pub fn describe_children(paths: &Paths, session: Option<&SessionId>, state: &Sta
             400,
         )
     };
-    rows.filter(|row| row.belongs_to(session, &panes)).map(describe).collect()
+    rows.filter(|row| row.belongs_to(session, &panes) && row.status() != Status::Gone).map(describe).collect()
 }

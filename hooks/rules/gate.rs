@@ -30,19 +30,9 @@ pub struct Spawn {
 impl Spawn {
     fn is_read_only(&self) -> bool {
         let kind = self.subagent_type.as_deref().unwrap_or_default().to_lowercase();
+        let is_reviewer = kind.split(|c: char| !c.is_alphabetic()).any(|word| word.starts_with("review"));
         let said = format!("{}\n{}", self.description, self.prompt).to_lowercase();
-        // A mark, not a subject: "make the field read-only" changes things.
-        let marked = said
-            .split(['\n', '.', '[', '(', ':', ';'])
-            .map(|clause| clause.trim_start_matches(['*', '#', ' ', '-']))
-            .any(|clause| {
-                let clause = ["this is a ", "this is ", "this task is ", "you are "]
-                    .iter()
-                    .find_map(|lead| clause.strip_prefix(lead))
-                    .unwrap_or(clause);
-                ["read-only", "read only", "readonly"].iter().any(|mark| clause.starts_with(mark))
-            });
-        marked || kind == "explore" || kind == "plan" || kind.contains("review")
+        is_reviewer || kind == "explore" || kind == "plan" || said.lines().any(marks_read_only)
     }
 
     /// Whether the prompt names a `dispatch/NN-name.md`.
@@ -52,6 +42,33 @@ impl Spawn {
                 && rest.split_whitespace().next().is_some_and(|name| name.contains(".md"))
         })
     }
+}
+
+/// A mark, and not a subject: "read-only fields are editable" and "read only what you need" are not.
+fn marks_read_only(line: &str) -> bool {
+    const FRAME: [&str; 12] = [
+        "this",
+        "is",
+        "a",
+        "you",
+        "are",
+        "strictly",
+        "task",
+        "work",
+        "mode",
+        "review",
+        "investigation",
+        "only",
+    ];
+    let is_mark = |clause: &str| {
+        let words: Vec<&str> = clause
+            .split(|c: char| !c.is_alphabetic())
+            .filter(|word| !word.is_empty() && !FRAME.contains(word))
+            .collect();
+        words == ["readonly"] || (words == ["read"] && clause.contains("only"))
+    };
+    line.trim_start_matches(['*', '#', ' ']).starts_with("read-only")
+        || line.split(['.', '[', ']', '(', ')', ':', ';', ',']).any(is_mark)
 }
 
 fn family(model: &str) -> String {
@@ -163,6 +180,10 @@ mod tests {
             (Some("sonnet"), Some("code-reviewer"), "look", 0),
             (Some("sonnet"), None, "READ-ONLY: look", 0),
             (Some("sonnet"), None, "make the field read-only", 1),
+            (Some("sonnet"), None, "Rewrite a. Read only the files you need.", 1),
+            (Some("sonnet"), None, "Fix this: read-only fields are editable", 1),
+            (Some("sonnet"), None, "Look. This is a strictly read-only task.", 0),
+            (Some("sonnet"), Some("preview-builder"), "build", 1),
             (Some("inherit"), Some("Plan"), "plan", 1),
         ] {
             let spawn = Spawn {

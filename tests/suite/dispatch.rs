@@ -214,3 +214,27 @@ fn the_gate_is_off_a_nudge_or_strict() {
     let nudge = session.hook("PreToolUse.agent", json!({}));
     assert!(nudge.denial.is_empty() && nudge.model.contains("sonnet"));
 }
+
+#[test]
+fn a_block_behaves_as_one_script_and_goes_on_after_its_shell_ends() {
+    let lab = Lab::new();
+    let lines = [
+        ("mkdir sub; cd sub; tmp=kept; trap 'touch cleaned' EXIT", 0),
+        ("test \"$tmp ${PWD##*/}\" = 'kept sub' && test ! -f cleaned", 0),
+        ("sleep 60 &", 0),
+        ("kill $!", 0),
+        ("set -euo pipefail", 0),
+        ("false; echo ok", 1),
+        ("test \"$tmp\" = kept && test -f cleaned", 0),
+        ("for f in missing .; do test -e $f; done", 1),
+        ("false | cat", 1),
+        ("rm -r ../sub; exit 0", 0),
+        ("touch in-the-wrong-folder", 1),
+    ];
+    let checks = verify(&lab, &lines.map(|(line, _)| line).join("\n"), &[]);
+    assert_eq!(
+        checks.iter().map(|check| &check["exit"]).collect::<Vec<_>>(),
+        lines.map(|(_, exit)| exit).each_ref().map(|exit| json!(exit)).each_ref()
+    );
+    assert!(!lab.project.join("in-the-wrong-folder").exists());
+}

@@ -122,12 +122,14 @@ fn an_upgrade_replaces_old_entries_and_keeps_a_hook_added_beside_ours() {
         {"type": "command", "command": "/old/.claude/handoff/bin/handoff-stop"},
         {"type": "command", "command": "say done"},
     ]);
+    settings["statusLine"]["padding"] = json!(2);
     lab.write(SETTINGS, settings.to_string());
     lab.write(".claude/handoff/bin/handoff-stop", "an older build");
     assert_has(&lab.cli(&["doctor"]).exits(1), &["the Stop hook", "run `handoff install`"]);
     lab.cli(&["install"]).ok();
     lab.cli(&["doctor"]).ok();
     assert_eq!(lab.read(SETTINGS).matches("/old/").count(), 0);
+    assert_eq!(parsed(&lab.read(SETTINGS))["statusLine"]["padding"], 2);
     lab.cli(&["uninstall"]).ok();
     assert_eq!(
         parsed(&lab.read(SETTINGS)),
@@ -167,13 +169,18 @@ fn no_settings_prints_the_entries_for_the_config_folder_in_use() {
 #[test]
 fn doctor_finds_a_hook_that_does_nothing_and_says_what_a_sandbox_needs() {
     let lab = Lab::new();
-    lab.write(SETTINGS, r#"{"sandbox": {"enabled": true}}"#);
+    lab.write(SETTINGS, r#"{"sandbox": {"enabled": true}, "permissions": {"ask": ["Bash"]}}"#);
     assert_has(&lab.cli(&["doctor"]).exits(1), &["run `handoff install`"]);
     lab.cli(&["install"]).ok();
     lab.write(".claude/handoff/bin/handoff-tool", "#!/bin/sh\n");
     assert_has(
         &lab.cli(&["doctor"]).exits(1),
-        &["PostToolUse hook", "recorded nothing", "sandbox.filesystem.allowWrite"],
+        &[
+            "PostToolUse hook",
+            "recorded nothing",
+            "sandbox.filesystem.allowWrite",
+            "the ask rule Bash outranks",
+        ],
     );
 }
 

@@ -16,7 +16,7 @@ on_both!(Herdr: a_spawned_child_reports_on_itself, only_the_successor_sweeps_its
 /// A recorded child in `state`, by its own ledger and, in herdr, by the multiplexer too.
 fn child<'a>(mux: &Mux<'a>, owner: &Session, id: &str, name: &str, state: &str) -> (Session<'a>, Resident) {
     let (session, client) = mux.client(id, name);
-    owner.cli(&["pane", "add", "--pane", client.pane(), "--agent", id, "--session-id", id]).ok();
+    owner.cli(&["pane", "add", "--pane", client.pane(), "--agent", id]).ok();
     match state {
         "done" => drop(session.stop("Finished.")),
         "idle" => drop(session.hook("Interrupt.escape", json!({}))),

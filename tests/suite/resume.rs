@@ -241,7 +241,9 @@ fn rescue_writes_a_machine_made_note_for_a_session_that_left_none() {
         "message": {"content": [{"type": "text", "text": "The writer is done."}]},
     }));
     lost.receive("peer", "peer-1\nWhich port?");
+    lost.prompt("Build the export");
     lost.hook("SessionEnd.pane-killed", json!({}));
+    lab.started("empty", "").hook("SessionEnd.exit", json!({}));
     let session = lab.started("new", "");
     let path = session.cli(&["rescue", "--json"]).json()["path"].take();
     assert_has(
