@@ -60,6 +60,21 @@ fn the_reply_that_reaches_the_context_level_ends_with_the_suggestion() {
     rig.shows(&client.pane, "  Handoff suggested: context 280k of 367k.");
     rig.turn(&client, "and again", [say("Quiet.").at(290_000)]);
     assert_eq!(model.requests().len(), 4);
+
+    rig.submit(&client, "/compact");
+    rig.wait("the new size", || (rig.status(&client)["context"]["tokens"].as_u64()? < 100_000).then_some(()));
+    rig.rests(&client);
+    rig.turn(&client, "after the compaction", []);
+    assert_eq!(
+        model
+            .requests()
+            .iter()
+            .rfind(|request| request.new.contains("End this reply"))
+            .map(|request| &request.new),
+        None
+    );
+    rig.turn(&client, "fill it again", [bash("sleep 1").at(281_000), obey().at(281_000)]);
+    rig.shows(&client.pane, "  Handoff suggested: context 281k of 367k.");
     rig.assert_no_errors(&client);
 }
 

@@ -224,3 +224,22 @@ fn half_typed_text_or_a_background_task_keeps_the_old_pane() {
     }
     assert_has(&rig.heard("Write the note to").new, &["shell: sleep 600"]);
 }
+
+#[test]
+#[ignore = "needs the client and tmux"]
+fn esc_during_start_calls_the_handoff_off_and_says_so() {
+    let (lab, model) = installed();
+    let rig = Rig::new(&lab, &model);
+    lab.stand_in("never-ready");
+    lab.configure("start.program = 'never-ready'");
+    let old = rig.start("");
+    model.when("# Handoff", hand_off("The goal.", "handoff start"));
+    rig.submit(&old, "/handoff");
+    rig.mux.next_resident();
+    rig.mux.call(&["send-keys", "-t", &old.pane, "Escape"]);
+    rig.wait("the launch to end", || (rig.status(&old)["handoff"]["phase"] == "working").then_some(()));
+    rig.turn(&old, "what happened", []);
+    assert_has(&rig.heard("what happened").new, &["the user pressed Esc", "keeps the work"]);
+    rig.shows(&old.pane, "the user pressed Esc");
+    rig.assert_no_errors(&old);
+}
