@@ -186,6 +186,20 @@ impl<'a> Rig<'a> {
     }
 }
 
+/// A client writes as it exits, which would bring the scratch folder back.
+impl Drop for Rig<'_> {
+    fn drop(&mut self) {
+        let clients: Vec<u32> =
+            self.registered().iter().filter_map(|entry| entry["pid"].as_u64()?.try_into().ok()).collect();
+        for pane in self.mux.panes() {
+            self.mux.close(&pane);
+        }
+        poll(Duration::from_secs(10), Duration::from_millis(50), || {
+            (!clients.iter().any(|&pid| handoff::host::process::exists(pid))).then_some(())
+        });
+    }
+}
+
 pub fn posts(count: usize) -> Step {
     bash(&vec!["gh issue create -t a -b b"; count].join("; "))
 }
