@@ -1,5 +1,5 @@
-//! Links the unwinder into the executables on Linux. Loading `libgcc_s.so` at every tool call would
-//! otherwise cost more than a hook's own work.
+//! Links the unwinder into the executables on Linux, so that `libgcc_s.so` is not loaded at every
+//! tool call.
 
 #[expect(clippy::disallowed_methods, reason = "cargo describes the target in the environment")]
 fn main() {

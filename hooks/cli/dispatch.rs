@@ -43,7 +43,7 @@ enum Verb {
     /// Make the next numbered dispatch file
     New {
         name: String,
-        /// Who does it; by default, a subagent on the strongest model that is not the lead
+        /// Who does it; by default, a subagent on the strongest model below the lead
         #[arg(long)]
         channel: Option<String>,
         /// Where the work and its Verify block run; by default, the project

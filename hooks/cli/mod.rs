@@ -50,7 +50,7 @@ enum Reach {
 }
 
 pub fn main() -> ExitCode {
-    // The status line is redrawn all day, and building the parser would be a fifth of its time.
+    // The status line is redrawn all day, so it does without building the parser.
     let result = if std::env::args_os().skip(1).eq(["statusline"]) {
         statusline::run(false)
     } else {

@@ -144,11 +144,11 @@ pub fn resume(place: &Workplace, reference: Option<&str>, take: bool, out: &Out)
     let given =
         own_last.map_or_else(|| named_or_default(place, reference), |saved| Note::read(&saved.path))?;
     let resumed = flow::resume::resume_newest(place, given, if take { Take::Always } else { Take::IfFree })?;
+    let full = resumed.full();
     let mut value = summary(&resumed.note);
     (value["text"], value["remarks"], value["repository"], value["open_items"]) =
-        (json!(resumed.full()), json!(resumed.remarks), json!(resumed.drift), json!(resumed.open_items));
+        (json!(full), json!(resumed.remarks), json!(resumed.drift), json!(resumed.open_items));
     out.report(&value, || {
-        let full = resumed.full();
         let notice = format!(
             "This is long. If it reaches you cut, read {} with the Read tool, and see `handoff item list` \
              and `git log`.\n",

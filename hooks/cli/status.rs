@@ -6,6 +6,7 @@ use crate::host::env;
 use crate::ledger::{Ledger, State};
 use crate::rules::advice::{Level, Stage};
 use crate::rules::context::Gauge;
+use crate::rules::policy::{CLOSE, POST};
 use crate::rules::succession::Close;
 use crate::text::{one_line, printable};
 use anyhow::Result;
@@ -126,18 +127,10 @@ impl Status {
         }
     }
 
-    fn context(&self) -> String {
-        format!(
-            "{}{}",
-            self.gauge,
-            self.gauge.percent().map(|percent| format!(" ({percent}%)")).unwrap_or_default()
-        )
-    }
-
     fn row(&self) -> [String; 9] {
         let state = &self.state;
         let [posts, closes, open] =
-            [state.count("post"), state.count("close"), state.inbox.open().count() as u64]
+            [state.count(POST), state.count(CLOSE), state.inbox.open().count() as u64]
                 .map(|count| count.to_string());
         [
             self.session(),
@@ -146,7 +139,7 @@ impl Status {
             posts,
             closes,
             open,
-            self.context(),
+            self.gauge.with_percent(),
             self.standing(),
             state.last_event.map(out::local_time).unwrap_or_default(),
         ]
@@ -176,7 +169,7 @@ impl Status {
             None
         };
         let optional = [
-            ("context", Some(self.context())),
+            ("context", Some(self.gauge.with_percent())),
             ("open items", (!open.is_empty()).then(|| open.join(", "))),
             ("holding", (!state.team.holders.is_empty()).then(|| state.team.describe_holders())),
             ("note", succession.notes.last().map(|note| note.path.display().to_string())),

@@ -40,11 +40,9 @@ pub fn run(segment: bool) -> Result<()> {
         |style, text: String| if env::var("NO_COLOR").is_some() { text } else { paint(style, &text) };
     let mut parts: Vec<String> =
         input.model.display_name.filter(|_| !segment).map(|name| one_line(&name, 40)).into_iter().collect();
-    let context = match (gauge.tokens, gauge.percent()) {
-        (None, _) => "context –".to_owned(),
-        (_, percent) => {
-            format!("context {gauge}{}", percent.map(|percent| format!(" ({percent}%)")).unwrap_or_default())
-        }
+    let context = match gauge.tokens {
+        None => "context –".to_owned(),
+        Some(_) => format!("context {}", gauge.with_percent()),
     };
     let style = [(policy.urgent, BAD), (policy.context, WARNING)]
         .into_iter()

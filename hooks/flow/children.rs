@@ -35,18 +35,21 @@ pub fn record(place: &Workplace, child: &Child) -> Result<Row> {
 /// The caller, as its children's rows name it. While the multiplexer cannot be asked, the
 /// environment's word is taken for its pane, or the rows would have no owner for good.
 pub fn owner(place: &Workplace, state: &State) -> Owner {
-    let session = place.session.clone();
-    if let Ok(Live { pane, .. }) = place.own_pane(state) {
-        return Owner { session, pane: Some(pane.place.pane), terminal: Some(pane.terminal) };
+    if let Ok(own) = place.own_pane(state) {
+        return owner_in(place, own);
     }
     let is_unreadable = |claimed: &Place| {
         !claimed.pane.is_empty() && mux::connect(&claimed.server).inspect(&claimed.pane).is_err()
     };
     Owner {
-        session,
+        session: place.session.clone(),
         pane: env::places().into_iter().find(is_unreadable).map(|claimed| claimed.pane),
         terminal: None,
     }
+}
+
+fn owner_in(place: &Workplace, Live { pane, .. }: Live) -> Owner {
+    Owner { session: place.session.clone(), pane: Some(pane.place.pane), terminal: Some(pane.terminal) }
 }
 
 /// The caller's own place in the multiplexer that has ids like `pane`.
@@ -200,10 +203,5 @@ pub fn spawn(place: &Workplace, name: String, folder: PathBuf, program: Program)
     let mut child =
         Child { agent: Some(name), kind, session, worktree: Some(folder), ..Child::in_pane(&pane) };
     child.identity.token = Some(token);
-    let owner = Owner {
-        session: place.session.clone(),
-        pane: Some(own.pane.place.pane),
-        terminal: Some(own.pane.terminal),
-    };
-    ledger.add(&child, &owner).with_context(|| format!("{pane} is open, but was not recorded"))
+    ledger.add(&child, &owner_in(place, own)).with_context(|| format!("{pane} is open, but was not recorded"))
 }

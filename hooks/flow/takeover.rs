@@ -100,10 +100,10 @@ fn pass_panes(place: &Workplace, from: &Ledger, old: &State) -> Result<()> {
 }
 
 /// Gives `to` every item that `from` still has to deal with, and says how many.
-pub fn pass_items(from: &Ledger, to: &Ledger) -> Result<usize> {
+pub fn pass_items(from: &Ledger, to: &Ledger) -> Result<()> {
     let entries: Vec<_> = from.read()?.inbox.outstanding().cloned().collect();
     if entries.is_empty() || from.session == to.session {
-        return Ok(0);
+        return Ok(());
     }
     to.update(|journal| {
         journal.extend(entries.iter().map(|entry| Event::Item(ItemEvent::Inherited(entry.item.clone()))));
@@ -111,7 +111,7 @@ pub fn pass_items(from: &Ledger, to: &Ledger) -> Result<usize> {
     })?;
     from.update(|journal| {
         journal.extend(entries.iter().map(|entry| Event::Item(ItemEvent::Passed(entry.key.clone()))));
-        Ok(entries.len())
+        Ok(())
     })
 }
 

@@ -7,6 +7,7 @@ use crate::host::paths::Paths;
 use crate::host::{env, faults, run};
 use crate::ledger::Ledger;
 use crate::mux;
+use crate::rules::policy::POST;
 use crate::settings::{self, Settings};
 use anyhow::{Context, Result, ensure};
 use chrono::{TimeDelta, Utc};
@@ -134,7 +135,7 @@ fn try_hook(command: &str, event: &str) -> Result<()> {
     let worked = if is_gate {
         said.contains("deny")
     } else {
-        state.last_event.is_some() && state.count("post") == u64::from(event.starts_with("PostToolUse"))
+        state.last_event.is_some() && state.count(POST) == u64::from(event.starts_with("PostToolUse"))
     };
     ensure!(
         worked,

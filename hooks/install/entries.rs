@@ -98,9 +98,7 @@ impl Entries {
     /// Keeps what the user added to our status line in `text`, such as its padding.
     pub fn keep_status_line_options(&mut self, text: &str) -> Result<()> {
         let text = &or_empty_object(text);
-        if let Some(mut found) =
-            Node::parse(text)?.at(&STATUS_LINE).map(|node| node.value(text)).filter(is_our_status_line)
-        {
+        if let Some(mut found) = status_line_in(text)?.filter(is_our_status_line) {
             found["command"] = self.status_line["command"].take();
             self.status_line = found;
         }
@@ -131,7 +129,7 @@ impl Entries {
             text = splice::append(&text, &ALLOW, None, &rule)?;
             added.rules.push(rule);
         }
-        if Node::parse(&text)?.at(&STATUS_LINE).is_none() {
+        if status_line_in(&text)?.is_none() {
             text = splice::append(&text, &[], Some("statusLine"), &self.status_line)?;
         }
         Ok((text, added))
@@ -163,8 +161,7 @@ impl Entries {
     /// Whether `text` has no status line, or ours from another folder. A user may do without it.
     pub fn wants_status_line(&self, text: &str) -> Result<bool> {
         let text = &or_empty_object(text);
-        let found = Node::parse(text)?.at(&STATUS_LINE).map(|node| node.value(text));
-        Ok(found.is_none_or(|found| {
+        Ok(status_line_in(text)?.is_none_or(|found| {
             is_our_status_line(&found) && found["command"] != self.status_line["command"]
         }))
     }
@@ -189,6 +186,10 @@ fn missing_rules(text: &str, root: &Node) -> Vec<String> {
     let allowed: Vec<Value> =
         root.at(&ALLOW).iter().flat_map(|list| &list.members).map(|rule| rule.value.value(text)).collect();
     rules().into_iter().filter(|rule| !allowed.iter().any(|found| found == rule)).collect()
+}
+
+fn status_line_in(text: &str) -> Result<Option<Value>> {
+    Ok(Node::parse(text)?.at(&STATUS_LINE).map(|node| node.value(text)))
 }
 
 /// Ours is exactly `…/handoff/bin/handoff statusline`; a script that calls it is the user's.
@@ -247,7 +248,7 @@ pub fn remove(text: &str, added: &Added) -> Result<String> {
     if is_blank(&text) {
         return Ok(text);
     }
-    if Node::parse(&text)?.at(&STATUS_LINE).is_some_and(|node| is_our_status_line(&node.value(&text))) {
+    if status_line_in(&text)?.is_some_and(|found| is_our_status_line(&found)) {
         text = splice::remove(&text, &STATUS_LINE)?;
     }
     for rule in &added.rules {

@@ -12,7 +12,7 @@ const KEPT_FOR: Duration = DAY.saturating_mul(30);
 /// What is left when this runs out waits for the next session.
 const BUDGET: Duration = Duration::from_millis(250);
 
-/// So many ledgers can be looked over in a millisecond. More are looked over once a day.
+/// So many ledgers are cheap enough to look over at every start. More are looked over once a day.
 const FEW: usize = 200;
 
 fn is_older(path: &Path, limit: Duration) -> bool {

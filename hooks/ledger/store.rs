@@ -152,8 +152,11 @@ impl Ledger {
 
     /// Takes a step that competes with others, such as a revocation with an acknowledgement. To lose
     /// is no error.
-    pub fn step_if_allowed(&self, step: &Step) -> Result<bool> {
-        self.update(|journal| Ok(journal.step(step.clone()).is_ok()))
+    pub fn step_if_allowed(&self, step: &Step) -> Result<()> {
+        self.update(|journal| {
+            let _ = journal.step(step.clone());
+            Ok(())
+        })
     }
 
     pub fn stuck(&self) -> String {

@@ -36,8 +36,10 @@ fn start(hook: &Hook) -> Result<Reply> {
     let (place, cause) = (&hook.place, hook.input.source);
     faults::tolerate("environment", export_path());
     // Read before this session is recorded as the client's.
-    let cleared = registry::sitting(&place.paths, env::client_pid(), &place.project)
-        .filter(|sitting| cause == Cause::Clear && sitting.session != hook.ledger.session);
+    let cleared = (cause == Cause::Clear)
+        .then(|| registry::sitting(&place.paths, env::client_pid(), &place.project))
+        .flatten()
+        .filter(|sitting| sitting.session != hook.ledger.session);
     let stale = (cause == Cause::Compact).then(|| hook.reading().filter(|reading| !reading.compacted));
     let mut reply =
         hook.update(|journal, _| {
@@ -85,11 +87,11 @@ fn after_clear(hook: &Hook, before: &Ledger) -> Result<Reply> {
     } else {
         takeover::take_over(&hook.place, before)?;
     }
-    let Some(saved) = old.succession.notes.last().filter(|_| old.succession.note_is_fresh) else {
+    let saved = old.succession.notes.last().filter(|_| old.succession.note_is_fresh);
+    // Removed since the save, it is no longer wanted.
+    let Some(note) = saved.and_then(|saved| Note::read(&saved.path).ok()) else {
         return hook.update(messages::announce_inherited);
     };
-    // Removed since the save, it is no longer wanted.
-    let Ok(note) = Note::read(&saved.path) else { return hook.update(messages::announce_inherited) };
     Ok(Reply {
         to_user: vec![format!(
             "handoff: loaded the note {}. Say \"continue\" to go on from it.",

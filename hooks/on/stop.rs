@@ -8,7 +8,7 @@ use crate::host::run::poll;
 use crate::ledger::{Event, Journal, State};
 use crate::panes;
 use crate::rules::advice::{Level, MARK, Moment};
-use crate::rules::context::Reading;
+use crate::rules::context::{Gauge, Reading};
 use crate::rules::items::ItemEvent;
 use crate::rules::role::Role;
 use crate::rules::team::TeamEvent;
@@ -52,17 +52,18 @@ fn stop(hook: &Hook) -> Result<Reply> {
     let reading = hook.reading();
     let (mut reply, (is_armed, is_near)) = hook.update_and(|journal, reply| {
         record_turn(&hook.input, journal);
-        suggest::advise(hook, journal, reading, moment(hook, journal), reply);
-        remind_of_holders(journal, moment(hook, journal), reply);
+        let moment = moment(hook, journal);
+        let gauge = suggest::advise(hook, journal, reading, moment, reply);
+        remind_of_holders(journal, moment, reply);
         reply.to_user.extend(take_notice(journal));
-        (journal.succession.is_closing_soon(), is_near_a_level(hook, journal, reading))
+        (journal.succession.is_closing_soon(), is_near_a_level(hook, journal, &gauge))
     })?;
     if is_near
         && reply == Reply::default()
         && let Some(later) = await_flush(hook, reading)
     {
         reply = hook.update(|journal, reply| {
-            suggest::advise(hook, journal, Some(later), moment(hook, journal), reply)
+            suggest::advise(hook, journal, Some(later), moment(hook, journal), reply);
         })?;
     }
     if is_armed {
@@ -124,9 +125,8 @@ fn remind_of_holders(journal: &mut Journal, moment: Moment, reply: &mut Reply) {
     }
 }
 
-fn is_near_a_level(hook: &Hook, journal: &Journal, reading: Option<Reading>) -> bool {
+fn is_near_a_level(hook: &Hook, journal: &Journal, gauge: &Gauge) -> bool {
     let policy = &hook.place.settings.policy;
-    let gauge = hook.place.gauge(journal, reading);
     let is_near = |(percent, level): (Option<u64>, Level)| {
         !journal.advice.has_raised(&level)
             && gauge.reached(percent.map(|percent| percent.saturating_sub(NEAR)))

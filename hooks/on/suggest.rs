@@ -20,13 +20,14 @@ enum Route {
     ToOperator(String),
 }
 
+/// Returns the gauge that it judged by, which can take the client's settings files to make.
 pub fn advise(
     hook: &Hook,
     journal: &mut Journal,
     reading: Option<Reading>,
     moment: Moment,
     reply: &mut Reply,
-) {
+) -> Gauge {
     let policy = &hook.place.settings.policy;
     let gauge = hook.place.gauge(journal, reading);
     if let Some(tokens) =
@@ -45,12 +46,12 @@ pub fn advise(
     // A hint would put the line into the answer that a script is waiting for.
     let is_quiet = journal.client.unattended && !matches!(moment, Moment::Stop { .. });
     if is_quiet || journal.succession.is_under_way() {
-        return;
+        return gauge;
     }
     let levels = journal.advice.undelivered(&journal.due(policy, &gauge));
     let (event, speech) = journal.advice.decide(&levels, moment);
     journal.extend(event.map(Event::Advice));
-    let Some(speech) = speech else { return };
+    let Some(speech) = speech else { return gauge };
     let reasons = reasons(journal, &levels, &gauge);
     match speech {
         Speech::TellUser => reply.to_user.push(format!("{reasons} {ON_REQUEST}")),
@@ -62,6 +63,7 @@ pub fn advise(
             journal,
         )),
     }
+    gauge
 }
 
 fn route(hook: &Hook, state: &State, levels: &[Level]) -> Route {

@@ -145,6 +145,7 @@ impl Row {
         self.set("session_id", &child.session);
         self.set("worktree", &child.worktree);
         self.set("spawned_at", now.to_rfc3339_opts(SecondsFormat::Secs, true));
+        // Hold their place in the order of keys; `give_to` fills them in.
         self.set("orchestrator_pane_id", ());
         self.set("orchestrator_session_id", ());
         self.set("status", Status::Working);

@@ -53,6 +53,11 @@ impl Gauge {
         self.tokens.filter(|_| !self.assumed).map(|tokens| tokens.saturating_mul(100) / self.limit)
     }
 
+    /// `141k of 367k (38%)`, or as much of that as is known.
+    pub fn with_percent(&self) -> String {
+        self.percent().map_or_else(|| self.to_string(), |percent| format!("{self} ({percent}%)"))
+    }
+
     /// Whether it has reached `percent` of the limit. A level that is off is never reached.
     pub fn reached(&self, percent: Option<u64>) -> bool {
         self.tokens
