@@ -23,6 +23,7 @@ mod dispatch;
 mod faults;
 mod fuzz;
 mod install;
+mod interface;
 mod items;
 mod machine;
 mod notes;

@@ -1,6 +1,7 @@
 //! Files as a release wrote them. Never edit these fixtures; a new format gets a new folder.
 
-use crate::support::{Lab, assert_has, assert_lacks, fixture, note};
+use super::succession::Starting;
+use crate::support::{Kind, Lab, Mux, Ran, Said, Session, assert_has, assert_lacks, fixture, note};
 use serde_json::json;
 
 /// Puts the files of format 1 in place, as if this home had written them.
@@ -67,4 +68,62 @@ fn an_install_of_format_1_is_upgraded_and_undone() {
     assert_lacks(&lab.read(".claude/settings.json"), &["/home/user/"]);
     lab.cli(&["uninstall"]).ok();
     assert_eq!(lab.read(".claude/settings.json"), "{\n\t\"model\": \"opus\"\n}\n");
+}
+
+/// Puts in place a home in which the planner has sent its path item, and the operator has told both
+/// senders to hold and has written a draft. A note keeps its bytes, since a ledger has its hash.
+fn lab_in_mid_handoff() -> Lab {
+    let lab = Lab::with_folders("user", "project");
+    let home = fixture("released/1/mid-handoff");
+    for (path, bytes) in lab.tree(&home) {
+        let place = path.strip_prefix(&home).unwrap().to_str().unwrap().replace("dot-", ".");
+        let text = String::from_utf8(bytes).unwrap();
+        let moved = text.replace("/home/user", lab.home.to_str().unwrap());
+        lab.write(&place, if place.ends_with(".jsonl") { moved } else { text });
+    }
+    lab
+}
+
+#[test]
+fn a_teams_handoff_that_the_first_release_began_is_finished() {
+    let lab = lab_in_mid_handoff();
+    lab.cli(&["install"]).ok();
+    let mux = Mux::with_stand_in_client(&lab, Kind::Herdr);
+    let reopen = |id: &str, name: &str| {
+        mux.run(&mux.tab(), "claude");
+        let client = mux.next_resident();
+        let session = Session { name: Some(name.into()), env: client.env.clone(), ..lab.session(id) }
+            .with("CLAUDE_PID", &client.pid.to_string());
+        session.start("resume");
+        (session, client)
+    };
+    let (operator, operator_client) = reopen("operator", "operator-m7");
+    let (planner, planner_client) = reopen("planner", "planner-m7");
+    assert_eq!(operator.status()["open_items"], json!(["planner-m7-2", "planner-m7-3"]));
+
+    let planners_note = planner.status()["handoff"]["note"].as_str().unwrap().to_owned();
+    let (_, first_prompt) = Starting::by(&mux, &operator, &[&planners_note]).acknowledge(&lab, "planner-2");
+    assert_has(
+        &Said::from(Ran::wait(first_prompt)).model,
+        &["Plan the export.", "acme/app#42", "next item id is planner-m7-4", "still stands"],
+    );
+
+    operator.cli(&["save"]).ok();
+    let (new, first_prompt) = Starting::by(&mux, &operator, &[]).acknowledge(&lab, "operator-2");
+    operator.stop("Handed off.");
+    let said = Said::from(Ran::wait(first_prompt));
+    assert_has(
+        &said.model,
+        &["Ship the export.", "2. Where?", "`Ready:`", "orchestrator-m7 (last item: none)"],
+    );
+    let status = new.status();
+    assert_eq!(
+        [&status["open_items"], &status["unshown_items"][0], &status["decisions"][0]["text"]],
+        [&json!(["planner-m7-2"]), &json!("planner-m7-1"), &json!("CSV only.")]
+    );
+    assert_eq!(said.title, "operator-m7");
+    assert!(!operator_client.is_alive() && !planner_client.is_alive());
+    lab.cli(&["uninstall"]).ok();
+    assert_eq!(lab.read(".claude/settings.json"), "{\n\t\"model\": \"opus\"\n}\n");
+    assert_eq!(lab.faults(), "");
 }

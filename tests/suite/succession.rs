@@ -20,7 +20,7 @@ on_both!(Herdr:
 
 /// A `start` that is waiting for the client that it launched.
 pub struct Starting {
-    start: Child,
+    pub start: Child,
     pub client: Resident,
 }
 
