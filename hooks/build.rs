@@ -1,11 +1,73 @@
-//! Links the unwinder into the executables on Linux, so that `libgcc_s.so` is not loaded at every
-//! tool call.
+//! Links the executables statically where the toolchain can, and names this version of the rules.
 
-#[expect(clippy::disallowed_methods, reason = "cargo describes the target in the environment")]
-fn main() {
-    let target = |key| std::env::var(format!("CARGO_CFG_TARGET_{key}")).unwrap_or_default();
-    if target("OS") == "linux" && target("ENV") == "gnu" {
-        println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Each library that rustc asks the linker for, and the static archive that takes its place. The others
+/// that it asks for have been a part of `libc.a` since glibc 2.34, and have small archives of their own.
+const LIBRARIES: [(&str, &str); 7] = [
+    ("c", "libc.a"),
+    ("m", "libm.a"),
+    ("dl", "libdl.a"),
+    ("rt", "librt.a"),
+    ("util", "libutil.a"),
+    ("pthread", "libpthread.a"),
+    ("gcc_s", "libgcc_eh.a"),
+];
+
+#[expect(clippy::disallowed_methods, reason = "cargo describes the build in the environment")]
+fn var(name: &str) -> String {
+    std::env::var(name).unwrap_or_default()
+}
+
+fn main() -> io::Result<()> {
+    let mut hasher = DefaultHasher::new();
+    hash_tree(Path::new("hooks/session"), &mut hasher)?;
+    println!("cargo::rustc-env=SESSION_SOURCE_HASH={:x}", hasher.finish());
+    println!("cargo::rerun-if-changed=hooks/session");
+
+    if var("TARGET") == var("HOST") && var("TARGET").ends_with("-linux-gnu") {
+        link_statically(&PathBuf::from(var("OUT_DIR")).join("static"))?;
     }
-    println!("cargo::rerun-if-changed=hooks/build.rs");
+    Ok(())
+}
+
+fn hash_tree(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
+    if !path.is_dir() {
+        std::fs::read(path)?.hash(hasher);
+        return Ok(());
+    }
+    let mut entries =
+        std::fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    entries.sort();
+    entries.iter().try_for_each(|entry| hash_tree(entry, hasher))
+}
+
+/// A static hook starts about a third faster. The usual way, `-C target-feature=+crt-static`, cannot be
+/// set by a package for itself. So the linker is given a folder to search first, in which each library
+/// exists only as a static archive. If the system lacks one of them, the link stays dynamic.
+fn link_statically(folder: &Path) -> io::Result<()> {
+    std::fs::create_dir_all(folder)?;
+    for (library, archive) in LIBRARIES {
+        let Some(archive) = find(archive) else { return Ok(()) };
+        std::fs::write(
+            folder.join(format!("lib{library}.a")),
+            format!("INPUT(\"{}\")\n", archive.display()),
+        )?;
+    }
+    println!("cargo::rustc-link-arg-bins=-L{}", folder.display());
+    for argument in ["-static", "-no-pie", "-Wl,--start-group", "-lgcc_s", "-lgcc", "-lc", "-Wl,--end-group"]
+    {
+        println!("cargo::rustc-link-arg-bins={argument}");
+    }
+    Ok(())
+}
+
+/// The C compiler prints the name back unchanged if it has no such file.
+fn find(archive: &str) -> Option<PathBuf> {
+    let printed = Command::new("cc").arg(format!("-print-file-name={archive}")).output().ok()?.stdout;
+    let path = PathBuf::from(String::from_utf8(printed).ok()?.trim_end());
+    path.is_absolute().then_some(path)
 }

@@ -5,14 +5,15 @@
 #[expect(dead_code, unused_imports, reason = "the tests use the rest")]
 mod support;
 
-use handoff::host::run::find;
 use nix::sys::resource::{UsageWho, getrusage};
 use serde_json::{Value, json};
 use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::time::{Duration, Instant};
+use support::system::find_program as find;
 use support::{Lab, Ran, Session, fixture, note, usage_row, wrapped};
 
 const ROUNDS: usize = 400;
@@ -25,8 +26,8 @@ struct Case {
     budget: Option<f64>,
     command: Command,
     input: PathBuf,
-    /// A ledger and its length, to which it is cut back after each run.
-    rewind: Option<(PathBuf, u64)>,
+    /// A ledger that each run must add to, and the event that makes the next run do so again.
+    recording: Option<(PathBuf, Box<dyn FnMut()>)>,
     times: Vec<Duration>,
 }
 
@@ -37,24 +38,42 @@ impl Case {
             budget,
             command,
             input: lab.write(format!("inputs/{name}"), input),
-            rewind: None,
+            recording: None,
             times: Vec::new(),
         }
     }
 
-    fn recording(self, session: &Session) -> Self {
-        Self { rewind: Some((session.ledger(), session.ledger().metadata().unwrap().len())), ..self }
+    /// Before each run, the session is given the recorded event `first`, and the run gets a new call id.
+    fn recording(self, session: &Session, first: &str) -> Self {
+        let (mut command, payload) = session.event(first, json!({}));
+        let (first, input) =
+            (session.lab.write(format!("inputs/before {}", self.name), payload), self.input.clone());
+        let prepare = move || {
+            assert!(
+                command.stdin(File::open(&first).unwrap()).stdout(Stdio::null()).status().unwrap().success()
+            );
+            let mut payload: Value = serde_json::from_slice(&std::fs::read(&input).unwrap()).unwrap();
+            payload["tool_use_id"] = json!(uuid::Uuid::new_v4().to_string());
+            std::fs::write(&input, payload.to_string()).unwrap();
+        };
+        Self { recording: Some((session.ledger(), Box::new(prepare))), ..self }
     }
 
     fn run(&mut self) {
+        let length = |ledger: &Path| ledger.metadata().unwrap().len();
+        let before = self.recording.as_mut().map(|(ledger, prepare)| {
+            prepare();
+            (ledger.clone(), length(ledger))
+        });
         self.command.stdin(File::open(&self.input).unwrap()).stdout(Stdio::null());
         let start = Instant::now();
         assert!(self.command.status().unwrap().success());
         self.times.push(start.elapsed());
-        if let Some((ledger, length)) = &self.rewind {
-            assert!(ledger.metadata().unwrap().len() > *length, "{} recorded nothing", self.name);
-            File::options().write(true).open(ledger).unwrap().set_len(*length).unwrap();
-        }
+        assert!(
+            before.is_none_or(|(ledger, before)| length(&ledger) > before),
+            "{} recorded nothing",
+            self.name
+        );
     }
 
     fn median(&mut self) -> f64 {
@@ -98,7 +117,8 @@ fn busy<'a>(lab: &'a Lab, id: &str, events: usize, transcript: u64) -> Session<'
     let session = lab.started(id, "").with("CLAUDE_PID", &std::process::id().to_string());
     session.cli(&["mute"]).ok();
     write_transcript(&session, transcript);
-    for number in (1..).take_while(|_| lab.read(session.ledger()).lines().count() < events) {
+    // Each round adds eight events.
+    for number in 1..=events / 8 {
         session.prompt("go on");
         session.bash("gh issue create", &format!("https://github.com/acme/app/issues/{number}"));
         session.receive(
@@ -113,18 +133,37 @@ fn busy<'a>(lab: &'a Lab, id: &str, events: usize, transcript: u64) -> Session<'
     }
     session.prompt("go on");
     session.idle();
+    assert!(lab.read(session.ledger()).lines().count() >= events);
+    session
+}
+
+/// The ninth session of a chain. Each of the eight before it got 20 items, answered 18 and handed off.
+fn descendant(lab: &Lab) -> Session<'_> {
+    let mut session = lab.started("link-0", "");
+    for link in 1..=8 {
+        for number in (1..=20).map(|item| link * 100 + item) {
+            session.receive("peer", &format!("peer-{number}\n{}?", "CSV or JSON, ".repeat(20)));
+            if number % 100 > 2 {
+                session.send("peer", &format!("peer-{number}: CSV."));
+                session.stop(&format!("Answered peer-{number}."));
+            }
+        }
+        let path = session.save(&note("g", &format!("- Decision number {link}.")));
+        session = lab.started(&format!("link-{link}"), "");
+        session.cli(&["resume", &path]).ok();
+    }
+    assert_eq!(session.status()["open_items"].as_array().unwrap().len(), 16);
+    write_transcript(&session, MB);
     session
 }
 
 fn hooks(lab: &Lab, huge: &Session) -> bool {
-    let (small, stopped, posting, long) = (
-        busy(lab, "small", 200, MB),
-        busy(lab, "stopped", 200, MB),
-        busy(lab, "posting", 200, MB),
-        busy(lab, "long", 2000, MB),
-    );
+    let [small, stopped, posting] = ["small", "stopped", "posting"].map(|id| busy(lab, id, 200, MB));
+    let (long, longest, ninth) =
+        (busy(lab, "long", 2000, MB), busy(lab, "longest", 20_000, MB), descendant(lab));
+    let (prompt, no_match) = ("UserPromptSubmit.typed", "PostToolUse.bash-grep-no-match");
     (0..10_000).for_each(|other| drop(lab.write(lab.session(&format!("other-{other}")).ledger(), "\n")));
-    let idle = |session: &Session| session.event("PostToolUse.bash-grep-no-match", json!({}));
+    let idle = |session: &Session| session.event(no_match, json!({}));
     let post = |session: &Session| session.event("PostToolUse.bash-gh-issue-create", json!({}));
     let mut status: Value =
         serde_json::from_str(&lab.read(fixture("payloads/statusLine.after-reply.json"))).unwrap();
@@ -136,25 +175,29 @@ fn hooks(lab: &Lab, huge: &Session) -> bool {
     let mut cases = [
         Case::new(lab, "true", None, (lab.command(find("true").unwrap(), &[]), Vec::new())),
         Case::new(lab, "a one-line jq hook", None, (jq, idle(&small).1)),
-        Case::new(lab, "PostToolUse, idle, 1 MB transcript", Some(2.0), idle(&small)),
-        Case::new(lab, "PostToolUse, idle, 1 GB transcript", Some(2.0), idle(huge)),
+        Case::new(lab, "PostToolUse, idle, 1 MB transcript", Some(1.3), idle(&small)),
+        Case::new(lab, "PostToolUse, idle, 1 GB transcript", Some(1.3), idle(huge)),
         Case::new(lab, "Stop, nothing to say", Some(2.5), stopped.event("Stop.plain", json!({})))
-            .recording(&stopped),
+            .recording(&stopped, prompt),
         Case::new(
             lab,
             "the status line",
             Some(2.5),
             (small.command("handoff", &["statusline"]), status.to_string().into()),
         ),
-        Case::new(lab, "recording a post", Some(3.0), post(&posting)).recording(&posting),
-        Case::new(lab, "idle, ledger of 2,000 events", Some(5.0), idle(&long)),
-        Case::new(lab, "a post, ledger of 2,000 events", Some(5.0), post(&long)).recording(&long),
+        Case::new(lab, "recording a post", Some(3.0), post(&posting)).recording(&posting, no_match),
+        Case::new(lab, "idle, ledger of 2,000 events", Some(1.6), idle(&long)),
+        Case::new(lab, "idle, ledger of 20,000 events", Some(1.6), idle(&longest)),
+        Case::new(lab, "a post, ledger of 2,000 events", Some(3.0), post(&long)).recording(&long, no_match),
+        Case::new(lab, "a prompt after eight handoffs", Some(1.8), ninth.event(prompt, json!({})))
+            .recording(&ninth, "Stop.plain"),
     ];
     // Interleaved in a changing order, so that a busy moment, or the cold caches that jq leaves, fall on
     // every case alike.
-    for round in 0..ROUNDS {
+    for _ in 0..ROUNDS {
+        let random = RandomState::new();
         let mut order: Vec<&mut Case> = cases.iter_mut().collect();
-        order.sort_by_cached_key(|case| handoff::text::fingerprint(&format!("{round} {}", case.name)));
+        order.sort_by_cached_key(|case| random.hash_one(case.name));
         order.into_iter().for_each(Case::run);
     }
     let floor = cases[0].median();

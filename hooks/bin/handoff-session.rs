@@ -1,5 +1,5 @@
-//! The hook for a session's life: SessionStart, UserPromptSubmit and SessionEnd.
+//! The hook for a session's start, its prompts and its end.
 
 fn main() {
-    handoff::on::run("handoff-session", handoff::on::session::handle);
+    handoff::run_hook("handoff-session");
 }

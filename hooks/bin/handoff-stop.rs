@@ -1,5 +1,5 @@
-//! The hook for the end of a turn: Stop, StopFailure and Interrupt.
+//! The hook for the end of a turn, however it ended.
 
 fn main() {
-    handoff::on::run("handoff-stop", handoff::on::stop::handle);
+    handoff::run_hook("handoff-stop");
 }

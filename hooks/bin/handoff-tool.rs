@@ -1,5 +1,5 @@
-//! The hook for tool calls: PostToolUse, PostToolUseFailure, and PreToolUse on Agent.
+//! The hook for tool calls.
 
 fn main() {
-    handoff::on::run("handoff-tool", handoff::on::tool::handle);
+    handoff::run_hook("handoff-tool");
 }

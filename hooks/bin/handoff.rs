@@ -1,5 +1,5 @@
 //! The command line.
 
 fn main() -> std::process::ExitCode {
-    handoff::cli::main()
+    handoff::run_command()
 }

@@ -1,8 +1,8 @@
 //! The commands. Their names, flags and exit codes are a public interface: add, never rename.
 
-use super::{dispatch, item, notes, pane, recall, setup, status, steer, tokens};
-use crate::rules::ids::{SessionId, Slug, Token};
-use clap::{Parser, Subcommand};
+use super::{count, dispatch, install, item, pane, recall, resume, role, save, start, status, tokens};
+use crate::session::ids::{SessionId, Slug, Token};
+use clap::{CommandFactory, Parser, Subcommand};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -12,15 +12,15 @@ Examples:
   handoff recall retry budget     Search what earlier sessions said
   handoff doctor                  Check the install
 
-In Claude Code, /handoff does a whole handoff. Exit 0 is done, 1 is refused or failed, 2 is bad usage.";
+In a session, the handoff skill does a whole handoff. Exit 0 is done, 1 is refused or failed, 2 is bad usage.";
 
-/// Tells a Claude Code session when to hand off, and carries its work to a fresh one
+/// Tells a coding agent's session when to hand off, and carries its work to a fresh one
 #[derive(Debug, Parser)]
 #[command(name = "handoff", version, after_help = EXAMPLES, max_term_width = 100)]
 pub struct Cli {
     #[command(subcommand)]
     pub verb: Verb,
-    /// The session to use, in place of CLAUDE_CODE_SESSION_ID
+    /// The session to use, in place of the one that runs the command
     #[arg(long, global = true, value_name = "ID", display_order = 900)]
     pub session: Option<SessionId>,
     /// Print JSON
@@ -36,10 +36,10 @@ pub enum Verb {
     Log,
     /// Correct a count by hand
     #[command(after_help = "Examples:\n  handoff count post\n  handoff count close --undo")]
-    Count(steer::Count),
+    Count(count::Arguments),
     /// Show or override the role that the session's name gives it
     #[command(after_help = "Example:\n  handoff role planner --slug m7 --initial")]
-    Role(steer::Seating),
+    Role(role::Arguments),
     /// Read and correct the items that other sessions sent
     #[command(subcommand, after_help = item::EXAMPLES)]
     Item(item::Verb),
@@ -67,7 +67,7 @@ pub enum Verb {
     /// Check, stamp and store the note, and print the next session's prompt
     #[command(after_help = "Examples:\n  handoff save\n  handoff save add-login --openspec add-login\n  \
                             handoff save --from - < note.md")]
-    Save(notes::Save),
+    Save(save::Arguments),
     /// List the project's notes
     List {
         /// With the replaced and removed ones
@@ -90,13 +90,7 @@ pub enum Verb {
         name: String,
     },
     /// Take up a note: print it and how the repository has moved, and take over its items
-    Resume {
-        /// A path, name or slug; by default, the newest for this role and branch
-        note: Option<String>,
-        /// Take the work even from a running session that has taken it over
-        #[arg(long)]
-        take: bool,
-    },
+    Resume(resume::Arguments),
     /// Search what was said in this session and its predecessors
     #[command(after_help = "Example:\n  handoff recall retry budget")]
     Recall(recall::Arguments),
@@ -108,14 +102,8 @@ pub enum Verb {
     },
     /// Start a successor in a new tab; the old pane closes once it has taken over
     #[command(after_help = "Examples:\n  handoff start\n  handoff start \
-                            .claude/handoffs/2026-12-25-1530-m7-planner.md   # as the operator")]
-    Start {
-        /// By default, the note that this session saved last
-        note: Option<String>,
-        /// How long the successor has to acknowledge [default: 90]
-        #[arg(long, value_name = "SECS", value_parser = clap::value_parser!(u64).range(1..=3600))]
-        timeout: Option<u64>,
-    },
+                            2026-12-25-1530-m7-planner   # as the operator")]
+    Start(start::Arguments),
     /// Call off a handoff that no successor has acknowledged
     Cancel,
     /// Close this session's pane when the turn ends; only after a save
@@ -131,9 +119,9 @@ pub enum Verb {
                             '2026-12-25 14:00'")]
     Tokens(tokens::Arguments),
     /// Install the hooks, skills and permission rules
-    Install(setup::Install),
+    Install(install::Install),
     /// Take them out again
-    Uninstall(setup::Uninstall),
+    Uninstall(install::Uninstall),
     /// Run each hook, and report faults, bad settings and the multiplexer
     Doctor,
     /// Show each setting in force and where it came from
@@ -151,6 +139,12 @@ pub enum Verb {
     },
     #[command(hide = true)]
     FinishClose { old: SessionId },
+}
+
+pub fn completions(shell: clap_complete::Shell) -> anyhow::Result<String> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "handoff", &mut script);
+    Ok(String::from_utf8(script)?)
 }
 
 #[cfg(test)]

@@ -3,10 +3,11 @@
 use super::out::{Out, table};
 use super::verify::Verify;
 use super::{Usage, text_or_stdin};
+use crate::dispatch::route::{Route, Work};
 use crate::dispatch::{Change, Dispatch, Status, Workspace};
-use crate::flow::Workplace;
-use crate::rules::gate::{Route, Work, hand_for};
-use anyhow::Result;
+use crate::say::dispatch as say;
+use crate::scope::Scope;
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
@@ -39,7 +40,7 @@ enum Verb {
         goal: Option<String>,
     },
     /// Say whether a piece of work is worth a dispatch file
-    Route(Size),
+    Route(Work),
     /// Make the next numbered dispatch file
     New {
         name: String,
@@ -71,122 +72,89 @@ enum Verb {
     Resume,
 }
 
-#[derive(Debug, clap::Args)]
-struct Size {
-    /// Lines to write
-    #[arg(long, visible_alias = "lines", default_value_t = 0)]
-    write: u32,
-    /// Lines to read
-    #[arg(long, default_value_t = 0)]
-    read: u32,
-    #[arg(long, default_value_t = 0)]
-    minutes: u32,
-    /// It must outlive this session
-    #[arg(long)]
-    outlives: bool,
-    /// It is one of several
-    #[arg(long)]
-    several: bool,
-    /// It changes files in parallel with other work
-    #[arg(long)]
-    parallel: bool,
-    /// It spans repositories
-    #[arg(long)]
-    cross_repo: bool,
-    /// It is a second opinion
-    #[arg(long)]
-    second_opinion: bool,
-}
-
-pub fn run(place: &Workplace, arguments: Arguments, out: &Out) -> Result<()> {
-    let nearest = || {
-        std::env::current_dir()
-            .ok()?
-            .ancestors()
-            .find(|folder| Workspace::find(folder).is_ok())
-            .map(Path::to_owned)
-    };
-    let root = arguments.dir.clone().or_else(nearest).unwrap_or_else(|| place.dispatch_folder());
-    let hand = hand_for(place.state()?.client.model.as_deref());
-    match arguments.verb {
+pub fn run(scope: &Scope, Arguments { verb, dir }: Arguments, out: &Out) -> Result<()> {
+    let root = dir.clone().or_else(nearest_workspace).unwrap_or_else(|| scope.dispatch_folder());
+    match verb {
         Verb::Init { folder, goal } => {
-            let (workspace, is_new) = Workspace::init(
-                &folder.or(arguments.dir).unwrap_or_else(|| place.dispatch_folder()),
-                goal.as_deref(),
-            )?;
-            out.report(&json!({"path": workspace.board(), "created": is_new}), || {
-                format!(
-                    "{} {}",
-                    if is_new { "Made" } else { "Kept the existing" },
-                    workspace.board().display()
-                )
+            let folder = folder.or(dir).unwrap_or_else(|| scope.dispatch_folder());
+            let (workspace, is_new) = Workspace::init(&folder, goal.as_deref())?;
+            let board = workspace.board();
+            out.report(&json!({"path": board, "created": is_new}), || {
+                if is_new { say::made(&board) } else { say::kept(&board) }
             })
         }
-        Verb::Route(size) => route(size, hand, out),
+        Verb::Route(work) => route(scope, &work, out),
         Verb::New { name, channel, workdir } => {
             let workspace = Workspace::find(&root)?;
-            let is_the_project = workspace.root == place.project
-                || !workspace.root.starts_with(&place.project) && place.settings.dispatch_folder.is_none();
-            let workdir = workdir.map(std::path::absolute).transpose()?.unwrap_or_else(|| {
-                if is_the_project { workspace.root.clone() } else { place.project.clone() }
-            });
-            let path = workspace.create(
-                &name,
-                &channel.unwrap_or_else(|| format!("subagent, model {hand}")),
-                &workdir.to_string_lossy(),
-            )?;
+            let channel = channel.unwrap_or(say::default_channel(hand(scope)?));
+            let workdir =
+                workdir.map_or_else(|| Ok(default_workdir(scope, &workspace)), std::path::absolute)?;
+            let path = workspace.create(&name, &channel, &workdir.to_string_lossy())?;
             out.report(&json!({"path": path}), || path.display().to_string())
         }
-        Verb::List => {
-            let all = Workspace::find(&root)?.dispatches()?;
-            let row = |dispatch: &Dispatch| {
-                [dispatch.name(), dispatch.status_name(), dispatch.header("Channel").unwrap_or("-").into()]
-            };
-            out.styled(&all.iter().map(summary).collect::<Vec<_>>(), || {
-                if all.is_empty() {
-                    "No dispatches yet.".into()
-                } else {
-                    table(["DISPATCH", "STATUS", "CHANNEL"], all.iter().map(row))
-                }
-            })
-        }
+        Verb::List => list(&Workspace::find(&root)?, out),
         Verb::Set { file, status, evidence, note } => {
             let dispatch = find(&root, &file)?;
-            let workspace = Workspace::around(&dispatch).ok_or_else(|| {
-                anyhow::anyhow!(
-                    "{file} is not in a workspace's dispatch/ folder; run `handoff dispatch init`"
-                )
-            })?;
-            let status = workspace.set(
-                &dispatch.path,
-                Change { status, evidence: evidence.map(text_or_stdin).transpose()?, note },
-            )?;
-            out.report(&json!({"path": dispatch.path, "status": status.to_string()}), || {
-                format!("{} is {status}", dispatch.name())
+            let workspace = Workspace::around(&dispatch).with_context(|| say::not_in_a_workspace(&file))?;
+            let change = Change { status, evidence: evidence.map(text_or_stdin).transpose()?, note };
+            let status = workspace.set(&dispatch.path, change)?.to_string();
+            out.report(&json!({"path": dispatch.path, "status": status}), || {
+                say::status_is(&dispatch.name(), &status)
             })
         }
-        Verb::Verify(verify) => verify.run(&place.paths, &root, out),
-        Verb::Resume => {
-            let workspace = Workspace::find(&root)?;
-            let (board, mut open) = (workspace.board_text()?, workspace.dispatches()?);
-            open.retain(|dispatch| !dispatch.status().is_ok_and(|status| status == Status::Accepted));
-            let whole = |dispatch: &Dispatch| {
-                let mut value = summary(dispatch);
-                value["text"] = json!(dispatch.text);
-                value
-            };
-            let value = json!({"state": board, "dispatches": open.iter().map(whole).collect::<Vec<_>>()});
-            let files = [(workspace.board(), &board)]
-                .into_iter()
-                .chain(open.iter().map(|dispatch| (dispatch.path.clone(), &dispatch.text)));
-            out.report(&value, || {
-                files
-                    .map(|(path, text)| format!("==> {} <==\n{}\n", path.display(), text.trim_end()))
-                    .collect::<Vec<_>>()
-                    .join("\n")
-            })
+        Verb::Verify(verify) => verify.run(scope, &find(&root, &verify.file)?, out),
+        Verb::Resume => resume(&Workspace::find(&root)?, out),
+    }
+}
+
+fn nearest_workspace() -> Option<PathBuf> {
+    std::env::current_dir()
+        .ok()?
+        .ancestors()
+        .find(|folder| Workspace::find(folder).is_ok())
+        .map(Path::to_owned)
+}
+
+/// The work is done in the project. But a workspace outside it that the settings do not name is taken to
+/// belong to another project, at its own root.
+fn default_workdir(scope: &Scope, workspace: &Workspace) -> PathBuf {
+    let is_elsewhere =
+        !workspace.root.starts_with(&scope.project) && scope.settings.dispatch_folder.is_none();
+    if is_elsewhere { workspace.root.clone() } else { scope.project.clone() }
+}
+
+/// The model to hand work down to.
+fn hand(scope: &Scope) -> Result<&'static str> {
+    Ok(scope.harness.models().hand_for(scope.state()?.client.model.as_deref()))
+}
+
+fn list(workspace: &Workspace, out: &Out) -> Result<()> {
+    let all = workspace.dispatches()?;
+    let row = |dispatch: &Dispatch| {
+        [dispatch.name(), dispatch.status_name(), dispatch.header("Channel").unwrap_or("-").into()]
+    };
+    out.styled(&all.iter().map(summary).collect::<Vec<_>>(), || {
+        if all.is_empty() {
+            say::none_yet()
+        } else {
+            table(["DISPATCH", "STATUS", "CHANNEL"], all.iter().map(row))
+        }
+    })
+}
+
+fn resume(workspace: &Workspace, out: &Out) -> Result<()> {
+    let with_path = |path: &Path, text: &str| format!("==> {} <==\n{}\n", path.display(), text.trim_end());
+    let board = workspace.board_text()?;
+    let (mut files, mut dispatches) = (vec![with_path(&workspace.board(), &board)], Vec::new());
+    for dispatch in workspace.dispatches()? {
+        if !dispatch.status().is_ok_and(|status| status == Status::Accepted) {
+            files.push(with_path(&dispatch.path, &dispatch.text));
+            let mut value = summary(&dispatch);
+            value["text"] = json!(dispatch.text);
+            dispatches.push(value);
         }
     }
+    out.report(&json!({"state": board, "dispatches": dispatches}), || files.join("\n"))
 }
 
 fn summary(dispatch: &Dispatch) -> Value {
@@ -199,39 +167,33 @@ fn summary(dispatch: &Dispatch) -> Value {
     })
 }
 
-pub fn find(root: &Path, reference: &str) -> Result<Dispatch> {
-    let by_name = Workspace::find(root)
-        .ok()
-        .filter(|_| !Path::new(reference).is_file())
-        .and_then(|workspace| workspace.path_of(reference.strip_prefix("dispatch/").unwrap_or(reference)));
-    Workspace::read(&by_name.unwrap_or_else(|| reference.into()))
-        .map_err(|error| Usage(format!("{error:#}")).into())
+/// `reference` is a file's path, or a dispatch's number or name in the workspace at `root`.
+fn find(root: &Path, reference: &str) -> Result<Dispatch> {
+    let mut path = PathBuf::from(reference);
+    if !path.is_file()
+        && let Ok(workspace) = Workspace::find(root)
+        && let Some(named) = workspace.path_of(reference.strip_prefix("dispatch/").unwrap_or(reference))
+    {
+        path = named;
+    }
+    Workspace::read(&path).map_err(|error| Usage(format!("{error:#}")).into())
 }
 
-fn route(size: Size, hand: &str, out: &Out) -> Result<()> {
-    let work = Work {
-        lines_written: size.write,
-        lines_read: size.read,
-        minutes: size.minutes,
-        outlives_session: size.outlives,
-        one_of_several: size.several,
-        parallel: size.parallel,
-        across_repositories: size.cross_repo,
-        second_opinion: size.second_opinion,
-    };
-    let (route, reason) = work.route();
-    let channel = if work.channel() == "subagent" {
-        format!("a subagent with model {hand}")
+fn route(scope: &Scope, work: &Work, out: &Out) -> Result<()> {
+    let ((route, reason), hand) = (work.route(), hand(scope)?);
+    let (channel, in_words) = if work.needs_queue() {
+        ("queue", "queue".to_owned())
+    } else if work.second_opinion {
+        (scope.names().second_opinion, scope.names().second_opinion.to_owned())
     } else {
-        work.channel().to_owned()
+        ("subagent", say::a_subagent(hand))
     };
-    out.report(&json!({"route": route, "reason": reason, "channel": work.channel(), "model": hand}), || {
-        match route {
-            Route::Lead => format!("lead: edit it yourself, as {reason}."),
-            Route::Inline => format!("inline: do it solo, or give {channel} an inline prompt, as {reason}."),
-            Route::Dispatch => format!(
-                "dispatch: write a spec with `handoff dispatch new NAME`, for {channel}, as {reason}."
-            ),
-        }
-    })
+    out.report(
+        &json!({"route": route, "reason": reason, "channel": channel, "model": hand}),
+        || match route {
+            Route::Lead => say::route_lead(&reason),
+            Route::Inline => say::route_inline(&in_words, &reason),
+            Route::Dispatch => say::route_dispatch(&in_words, &reason),
+        },
+    )
 }

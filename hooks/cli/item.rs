@@ -2,10 +2,12 @@
 
 use super::out::{Out, table};
 use super::text_or_stdin;
-use crate::flow::{Workplace, takeover};
-use crate::ledger::{Event, Journal};
-use crate::note::compose;
-use crate::rules::items::{Entry, Inbox, Item, ItemEvent, Question, QuestionState};
+use crate::say::items as say;
+use crate::scope::Scope;
+use crate::session::Event;
+use crate::session::ids::ItemId;
+use crate::session::items::{Custody, Entry, Inbox, Item, ItemEvent, Question, QuestionState};
+use crate::succession::takeover;
 use crate::text::one_line;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
@@ -27,10 +29,10 @@ pub enum Verb {
         all: bool,
     },
     /// Print an item in full
-    Show { id: String },
+    Show { id: ItemId },
     /// Record an item that the hooks missed
     Add {
-        id: String,
+        id: ItemId,
         /// Its full text, or - for stdin
         #[arg(default_value = "-")]
         text: String,
@@ -42,21 +44,21 @@ pub enum Verb {
     Answer(Answer),
     /// Record that a question went to another session
     Move {
-        id: String,
+        id: ItemId,
         /// By default, all that are not yet sent
         question: Option<u32>,
         #[arg(long, value_name = "SESSION")]
         to: String,
     },
     /// Close an item, which counts it
-    Close { id: String },
+    Close { id: ItemId },
     /// Open it again, which takes the count back
-    Reopen { id: String },
+    Reopen { id: ItemId },
 }
 
 #[derive(Debug, clap::Args)]
 pub struct Answer {
-    id: String,
+    id: ItemId,
     /// Its number; by default, the only one
     question: Option<u32>,
     /// The answer
@@ -78,15 +80,15 @@ impl Verb {
     }
 }
 
-pub fn run(place: &Workplace, verb: Verb, out: &Out) -> Result<()> {
-    let ledger = place.ledger()?;
-    if place.inside {
-        takeover::collect(place, &ledger.read()?, usize::MAX)?;
+pub fn run(scope: &Scope, verb: Verb, out: &Out) -> Result<()> {
+    let ledger = scope.ledger()?;
+    if scope.inside {
+        takeover::collect_late_items(scope)?;
     }
-    let change = |id: &str, events: &dyn Fn(&Entry) -> Result<Vec<ItemEvent>>| {
-        ledger.update(|journal: &mut Journal| {
+    let change = |id: &ItemId, events: &dyn Fn(&Entry) -> Result<Vec<ItemEvent>>| {
+        ledger.update(|journal| {
             let entry = find(&journal.inbox, id)?.clone();
-            ensure!(!entry.passed, "{id} has passed to this session's successor; change it there");
+            ensure!(entry.custody != Custody::Passed, say::has_passed(id));
             journal.extend(events(&entry)?.into_iter().map(Event::Item));
             find(&journal.inbox, id).cloned()
         })
@@ -96,20 +98,14 @@ pub fn run(place: &Workplace, verb: Verb, out: &Out) -> Result<()> {
         Verb::Show { id } => {
             let inbox = ledger.read()?.inbox;
             let entry = find(&inbox, &id)?;
-            return out.report(&to_json(entry), || {
-                format!("{}\nState: {}", compose::item(entry), entry.state_name())
-            });
+            return out.report(&to_json(entry), || say::with_state(entry));
         }
         Verb::Add { id, text, sender } => {
-            let prefix = id
-                .rsplit_once('-')
-                .filter(|(name, number)| !name.is_empty() && number.parse::<u64>().is_ok());
-            let (name, _) =
-                prefix.with_context(|| format!("{id:?} is not an item id, which looks like planner-m7-3"))?;
+            let (name, _) = id.parts().with_context(|| say::not_an_id(&id))?;
             let item = Item::new(id.clone(), sender.unwrap_or_else(|| name.into()), text_or_stdin(text)?);
-            ensure!(!item.text.trim().is_empty(), "the item has no text; give it after the id, or on stdin");
+            ensure!(!item.text.trim().is_empty(), say::has_no_text());
             ledger.push(&Event::Item(ItemEvent::Arrived(item.clone())))?;
-            ledger.read()?.inbox.twin(&item).cloned().context("the item was not recorded")?
+            ledger.read()?.inbox.find_same(&item).cloned().with_context(say::not_recorded)?
         }
         Verb::Answer(answer) => change(&answer.id, &|entry| answer.events(entry))?,
         Verb::Move { id, question, to } => change(&id, &|entry| {
@@ -127,17 +123,7 @@ pub fn run(place: &Workplace, verb: Verb, out: &Out) -> Result<()> {
         })?,
         Verb::Reopen { id } => change(&id, &|entry| Ok(vec![ItemEvent::Reopened(entry.key.clone())]))?,
     };
-    out.report(&to_json(&entry), || {
-        format!(
-            "{} is {}{}",
-            entry.key,
-            if entry.item.closed { "closed" } else { "open" },
-            Some(questions(&entry))
-                .filter(|_| entry.is_open())
-                .map(|states| format!(": {states}"))
-                .unwrap_or_default()
-        )
-    })
+    out.report(&to_json(&entry), || say::outcome(&entry))
 }
 
 impl Answer {
@@ -153,12 +139,7 @@ impl Answer {
             return Ok(events);
         }
         let chosen = chosen(entry, self.question)?;
-        ensure!(
-            chosen.len() == 1,
-            "{} has several questions ({}); give the number of one",
-            entry.key,
-            questions(entry)
-        );
+        ensure!(chosen.len() == 1, say::which_question(entry));
         let state = match (&self.unsettled, self.sent) {
             (Some(_), _) => QuestionState::Open,
             (None, true) => QuestionState::Sent,
@@ -178,10 +159,8 @@ impl Answer {
     }
 }
 
-fn find<'a>(inbox: &'a Inbox, id: &str) -> Result<&'a Entry> {
-    inbox.get(id).with_context(|| {
-        format!("there is no item {id:?} in this session; `handoff item list --all` shows them")
-    })
+fn find<'a>(inbox: &'a Inbox, id: &ItemId) -> Result<&'a Entry> {
+    inbox.get(id).with_context(|| say::no_such_item(id))
 }
 
 /// The question of that number, or else all that keep the item open.
@@ -189,40 +168,31 @@ fn chosen(entry: &Entry, number: Option<u32>) -> Result<Vec<Question>> {
     let is_chosen =
         |question: &&Question| number.map_or(!question.is_done(), |number| question.number == number);
     let chosen: Vec<Question> = entry.item.questions.iter().filter(is_chosen).cloned().collect();
-    ensure!(!chosen.is_empty(), "{} has no such question ({})", entry.key, questions(entry));
+    ensure!(!chosen.is_empty(), say::no_such_question(entry));
     Ok(chosen)
-}
-
-fn questions(entry: &Entry) -> String {
-    let states: Vec<String> = entry
-        .item
-        .questions
-        .iter()
-        .map(|question| format!("{} {}", question.number, question.state.name()))
-        .collect();
-    if states.is_empty() { "a report".into() } else { states.join(", ") }
 }
 
 fn to_json(entry: &Entry) -> Value {
     let mut value = json!(entry.item);
-    (value["key"], value["state"], value["reused"]) =
-        (json!(entry.key), json!(entry.state_name()), json!(entry.is_reused()));
+    value["key"] = json!(entry.key);
+    value["state"] = json!(entry.state_name());
+    value["reused"] = json!(entry.is_reused());
     value
 }
 
 fn list(inbox: &Inbox, all: bool, out: &Out) -> Result<()> {
-    let entries: Vec<&Entry> = if all { inbox.all().iter().collect() } else { inbox.outstanding().collect() };
+    let entries: Vec<&Entry> = if all { inbox.all().collect() } else { inbox.outstanding().collect() };
     let row = |entry: &&Entry| {
         [
-            entry.key.clone(),
+            entry.key.to_string(),
             entry.state_name().into(),
-            questions(entry),
+            say::question_states(entry),
             one_line(entry.item.first_line(), 60),
         ]
     };
     out.styled(&entries.iter().map(|entry| to_json(entry)).collect::<Vec<_>>(), || {
         if entries.is_empty() {
-            "No open items.".into()
+            say::none_open()
         } else {
             table(["ID", "STATE", "QUESTIONS", "FIRST LINE"], entries.iter().map(row))
         }

@@ -1,10 +1,13 @@
 //! `handoff pane`.
 
 use super::out::{self, Out, table};
-use crate::flow::children::{self, Program};
-use crate::flow::{Workplace, sweep};
-use crate::panes::{Child, PaneLedger, Row};
-use crate::rules::sweep::{Status, Suggestion};
+use crate::harness::LaunchOptions;
+use crate::mux::AgentStatus;
+use crate::panes::children::{self, Program};
+use crate::panes::{self, Child, PaneLedger, Row, Suggestion, sweep};
+use crate::say::panes as say;
+use crate::scope::Scope;
+use crate::session::ids::PaneId;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::de::DeserializeOwned;
@@ -26,7 +29,7 @@ pub enum Verb {
         /// The child's name
         #[arg(long, visible_alias = "name")]
         agent: Option<String>,
-        /// The program that it is [default: claude]
+        /// The program that it is [default: the agent's own client]
         #[arg(long)]
         kind: Option<String>,
         /// The child's session, to resume it and to notice a stranger
@@ -55,11 +58,11 @@ pub enum Verb {
 pub struct Update {
     /// By default, the caller's own
     #[arg(long, value_name = "ID")]
-    pane: Option<String>,
+    pane: Option<PaneId>,
     #[arg(long, value_parser = word::<Option<Suggestion>>(&["closeable", "reusable", "compactable", "none"]))]
     suggestion: Option<std::option::Option<Suggestion>>,
-    #[arg(long, value_parser = word::<Status>(&["working", "idle", "blocked", "done", "gone", "unknown"]))]
-    status: Option<Status>,
+    #[arg(long, value_parser = word::<AgentStatus>(&["working", "idle", "blocked", "done", "gone", "unknown"]))]
+    status: Option<AgentStatus>,
     #[arg(long)]
     note: Option<String>,
     #[arg(long, value_name = "ID")]
@@ -81,7 +84,7 @@ pub struct Spawn {
     /// By default, this session's own
     #[arg(long, value_name = "MODE")]
     permission_mode: Option<String>,
-    /// Another program to run in place of claude, with its arguments
+    /// Another program to run in place of the agent, with its arguments
     #[arg(last = true, conflicts_with_all = ["prompt", "model", "permission_mode"])]
     command: Vec<String>,
 }
@@ -93,23 +96,23 @@ fn word<T: DeserializeOwned + Default + Clone + Send + Sync + 'static>(
     PossibleValuesParser::new(words).map(|word| serde_json::from_value(word.into()).unwrap_or_default())
 }
 
-pub fn run(place: &Workplace, verb: Verb, out: &Out) -> Result<()> {
-    let ledgers = children::ledgers(place, &place.state()?)?;
+pub fn run(scope: &Scope, verb: Verb, out: &Out) -> Result<()> {
+    let ledgers = panes::ledgers(scope, &scope.state()?)?;
     if matches!(verb, Verb::List | Verb::Sweep { .. }) {
         out::warn_of(ledgers.iter().filter_map(PaneLedger::warning));
     }
     let row = match verb {
         Verb::Add { pane, agent, kind, session_id, worktree, note } => {
-            let (seen, warning) = children::observe(&place.paths, &pane);
+            let (seen, warning) = children::observe(scope, &pane.into());
             out::warn_of(warning);
             let worktree = worktree.map(path::absolute).transpose()?;
             children::record(
-                place,
+                scope,
                 &Child { agent, kind, session: session_id.or(seen.session.clone()), worktree, note, ..seen },
             )?
         }
         Verb::Update(Update { pane, suggestion, status, note, session_id }) => children::update(
-            place,
+            scope,
             &children::Report { pane, suggestion, status, note, session: session_id },
         )?,
         Verb::Spawn(Spawn { prompt, name, cwd, model, permission_mode, command }) => {
@@ -117,21 +120,24 @@ pub fn run(place: &Workplace, verb: Verb, out: &Out) -> Result<()> {
                 Some((name, arguments)) => {
                     Program::Other { name: name.clone(), arguments: arguments.to_vec() }
                 }
-                None => Program::Client { prompt, model, permission_mode },
+                None => Program::Client(LaunchOptions {
+                    prompt,
+                    model,
+                    permission_mode,
+                    ..LaunchOptions::default()
+                }),
             };
-            children::spawn(place, name, cwd.map_or(Ok(place.project.clone()), path::absolute)?, program)?
+            children::spawn(scope, name, cwd.map_or(Ok(scope.project.clone()), path::absolute)?, program)?
         }
         Verb::List => return list(&ledgers, out),
         Verb::Sweep { dry_run } => {
             let mut report = sweep::Report { dry_run, ..sweep::Report::default() };
-            let swept = sweep::sweep(place, &mut report);
-            out::warn_of(
-                report.failed.iter().map(|row| format!("pane {} keeps its row: {}", row.pane_id, row.reason)),
-            );
+            let swept = sweep::sweep(scope, &mut report);
+            out::warn_of(report.failed.iter().map(|row| say::keeps_its_row(&row.pane_id, &row.reason)));
             return out::json(&report).and(swept);
         }
     };
-    out.report(&row, || format!("Recorded pane {}.", row.pane()))
+    out.report(&row, || say::recorded(&row.pane()))
 }
 
 fn list(ledgers: &[PaneLedger], out: &Out) -> Result<()> {
@@ -142,7 +148,7 @@ fn list(ledgers: &[PaneLedger], out: &Out) -> Result<()> {
     };
     out.styled(&rows, || {
         if rows.is_empty() {
-            "No child panes.".into()
+            say::none()
         } else {
             table(["PANE", "AGENT", "STATUS", "SUGGESTION", "OWNER", "NOTE"], rows.iter().map(cells))
         }

@@ -1,9 +1,10 @@
 //! `handoff recall`.
 
 use super::out::{self, Out};
-use crate::flow::Workplace;
-use crate::note::secrets::redact;
-use crate::transcript::recall::{Excerpt, Search};
+use crate::notes::recall::{Excerpt, Found, Search};
+use crate::say::notes as say;
+use crate::scope::Scope;
+use crate::text::commas;
 use anyhow::Result;
 use serde_json::json;
 
@@ -17,54 +18,45 @@ pub struct Arguments {
     limit: u16,
 }
 
-pub fn run(place: &Workplace, arguments: &Arguments, out: &Out) -> Result<()> {
-    let ledger = place.ledger()?;
-    let state = ledger.read()?;
-    let mut search = Search::new(&arguments.words.join(" "), arguments.limit.into())?;
-    let ancestors = state.heritage.ancestors.iter().map(|ancestor| {
-        (
-            &ancestor.session,
-            ancestor.transcript.clone().or_else(|| crate::transcript::find(&place.paths, &ancestor.session)),
-        )
-    });
-    let (mut searched, mut missing) = (0, Vec::new());
-    for (session, transcript) in ancestors.chain([(&ledger.session, place.transcript(&state))]) {
-        let scanned = transcript.is_some_and(|path| search.scan(session.as_str(), &path, redact).is_ok());
-        searched += usize::from(scanned);
-        missing.extend((!scanned && *session != ledger.session).then_some(session.as_str()));
+pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
+    let (session, state) = (scope.session_id()?, scope.state()?);
+    let ancestors = &state.inherited.ancestors;
+    let search = Search::new(&arguments.words.join(" "), arguments.limit.into())?;
+    let (mut found, mut searched, mut missing) = (Found::default(), 0, Vec::new());
+    for ancestor in ancestors {
+        let transcript = ancestor
+            .transcript
+            .clone()
+            .or_else(|| scope.harness.find_transcript(&scope.paths, &ancestor.session));
+        match transcript.map(|path| search.scan(scope.harness, &ancestor.session, &path, &mut found)) {
+            Some(Ok(())) => searched += 1,
+            _ => missing.push(&ancestor.session),
+        }
+    }
+    // A session that has only just started has no transcript yet.
+    if let Some(transcript) = scope.transcript(&state).filter(|path| path.exists()) {
+        search.scan(scope.harness, session, &transcript, &mut found)?;
+        searched += 1;
     }
     if !missing.is_empty() {
-        out::warn(&format!("no transcript is left of session {}", missing.join(", ")));
+        out::warn(&say::transcript_is_gone(&commas(&missing)));
     }
     let line = |excerpt: &Excerpt| {
-        let back =
-            state.heritage.ancestors.iter().position(|ancestor| ancestor.session.as_str() == excerpt.session);
-        let session = back.map_or_else(
-            || "this session".to_owned(),
-            |back| format!("{} back", crate::text::plural(back + 1, "session")),
-        );
-        format!(
-            "[{session}, {}{}] {}\n",
-            excerpt.at.map(|at| out::local_time(at) + ", ").unwrap_or_default(),
-            excerpt.speaker,
-            excerpt.text
-        )
+        let back = ancestors.iter().position(|ancestor| ancestor.session == excerpt.session);
+        let session = back.map_or_else(say::this_session, |back| say::sessions_back(back + 1));
+        let time = excerpt.at.map(|at| out::local_time(at) + ", ").unwrap_or_default();
+        format!("[{session}, {time}{}] {}", excerpt.speaker, excerpt.text)
     };
-    out.report(&json!({"matches": search.matches, "excerpts": search.found, "missing": missing}), || {
-        let Some(best) = search.found.first() else {
-            return format!(
-                "Nothing like that was said: no message in {} has even half of the words.",
-                crate::text::plural(searched, "transcript")
-            );
-        };
-        let partial = (best.words < search.word_count())
-            .then(|| format!("No message has all the words; these have {} of them.\n", best.words));
-        let more = (search.matches > search.found.len()).then(|| {
-            format!(
-                "({} older matches left out; add a word, or raise --limit.)",
-                search.matches - search.found.len()
-            )
-        });
-        partial.into_iter().chain(search.found.iter().map(line)).chain(more).collect()
+    out.report(&json!({"matches": found.matches, "excerpts": found.excerpts, "missing": missing}), || {
+        let Some(best) = found.excerpts.first() else { return say::nothing_recalled(searched) };
+        let mut lines = Vec::new();
+        if best.words < search.words.len() {
+            lines.push(say::partly_recalled(best.words));
+        }
+        lines.extend(found.excerpts.iter().map(line));
+        if found.matches > found.excerpts.len() {
+            lines.push(say::older_matches(found.matches - found.excerpts.len()));
+        }
+        lines.join("\n")
     })
 }

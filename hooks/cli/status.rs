@@ -1,14 +1,15 @@
 //! `handoff status`.
 
 use super::out::{self, Out, paint, table};
-use crate::flow::Workplace;
-use crate::host::env;
-use crate::ledger::{Ledger, State};
-use crate::rules::advice::{Level, Stage};
-use crate::rules::context::Gauge;
-use crate::rules::policy::{CLOSE, POST};
-use crate::rules::succession::Close;
-use crate::text::{one_line, printable};
+use crate::say;
+use crate::scope::Scope;
+use crate::session::State;
+use crate::session::advice::{Level, Stage};
+use crate::session::context::Gauge;
+use crate::session::policy::{CLOSE, POST};
+use crate::session::succession::Close;
+use crate::store::Ledger;
+use crate::text::{commas, one_line, printable};
 use anyhow::Result;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -23,53 +24,52 @@ pub struct Arguments {
 }
 
 struct Status {
-    place: Workplace,
+    scope: Scope,
     state: State,
     gauge: Gauge,
     due: Vec<Level>,
 }
 
-pub fn run(place: &Workplace, arguments: &Arguments, out: &Out) -> Result<()> {
-    if place.session.is_some() && !arguments.all {
-        let status = Status::of(place.clone())?;
+pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
+    if scope.session.is_some() && !arguments.all {
+        let status = Status::of(scope.clone())?;
         return out.styled(&status.json(), || status.text());
     }
-    let recent = Ledger::all(&place.paths)?.into_iter().take(RECENT);
+    let recent = Ledger::all(&scope.paths)?.into_iter().take(RECENT);
     let all: Vec<Status> =
-        recent.filter_map(|ledger| place.of_session(&ledger.session).and_then(Status::of).ok()).collect();
+        recent.filter_map(|ledger| scope.of_session(&ledger.session).and_then(Status::of).ok()).collect();
     out.styled(&json!({"sessions": all.iter().map(Status::json).collect::<Vec<_>>()}), || {
-        match all.is_empty() {
-            true => "No session has been seen yet. Start Claude Code, or check the install with `handoff \
-                     doctor`."
-                .into(),
-            false => table(
-                ["SESSION", "NAME", "ROLE", "POSTS", "CLOSES", "OPEN", "CONTEXT", "STATE", "LAST EVENT"],
-                all.iter().map(Status::row),
-            ),
+        if all.is_empty() {
+            return say::counting::no_sessions(scope.names());
         }
+        let heading =
+            ["SESSION", "NAME", "ROLE", "POSTS", "CLOSES", "OPEN", "CONTEXT", "STATE", "LAST EVENT"];
+        table(heading, all.iter().map(Status::row))
     })
 }
 
 impl Status {
-    fn of(place: Workplace) -> Result<Self> {
-        let mut state = place.state()?;
-        if place.inside && env::compaction() != Default::default() {
-            state.client.compaction = env::compaction();
+    fn of(scope: Scope) -> Result<Self> {
+        let mut state = scope.state()?;
+        // The environment is newer than the ledger if no hook has run since the client was restarted.
+        let compaction = scope.harness.environment().compaction;
+        if scope.inside && compaction != Default::default() {
+            state.client.compaction = compaction;
         }
-        let gauge = place.current_gauge(&state);
-        Ok(Self { due: state.due(&place.settings.policy, &gauge), gauge, state, place })
+        let gauge = scope.gauge(&state);
+        Ok(Self { due: state.due(&scope.policy, &gauge), gauge, state, scope })
     }
 
     fn session(&self) -> String {
-        self.place.session.as_ref().map(ToString::to_string).unwrap_or_default()
+        self.scope.session.as_ref().map(ToString::to_string).unwrap_or_default()
     }
 
     fn json(&self) -> Value {
-        let (state, seat, succession) = (&self.state, self.state.seat(), &self.state.succession);
-        let counters = &self.place.settings.policy.counters;
+        let (state, team_role, succession) = (&self.state, self.state.team_role(), &self.state.succession);
+        let counters = &self.scope.policy.counters;
         let thresholds = counters.iter().map(|(name, counter)| (name, counter.threshold));
         let decisions = state
-            .heritage
+            .inherited
             .decisions
             .iter()
             .map(|decision| json!({"name": decision.name(), "text": decision.0}));
@@ -78,18 +78,18 @@ impl Status {
             Close::Armed(_) => ("armed", None),
             Close::Closing(_) => ("closing", None),
             Close::Closed => ("closed", None),
-            Close::Declined(why) => ("declined", Some(why)),
+            Close::Declined(why) => ("declined", Some(why.to_string())),
         };
         json!({
             "session": self.session(),
             "name": state.plain_name(),
             "project": state.client.project,
-            "role": seat.role,
-            "slug": Some(&seat.slug).filter(|slug| !slug.is_empty()),
-            "initial": seat.initial,
+            "role": team_role.role,
+            "slug": Some(&team_role.slug).filter(|slug| !slug.is_empty()),
+            "initial": team_role.initial,
             "counts": counters.keys().map(|name| (name, state.count(name))).collect::<BTreeMap<_, _>>(),
             "thresholds": thresholds.collect::<BTreeMap<_, _>>(),
-            "context": {"tokens": self.gauge.tokens, "limit": self.gauge.limit, "percent": self.gauge.percent()},
+            "context": {"tokens": self.gauge.tokens, "limit": self.gauge.limit.tokens, "percent": self.gauge.percent()},
             "due": !self.due.is_empty(),
             "reasons": self.reasons(),
             "muted": state.advice.muted,
@@ -98,7 +98,7 @@ impl Status {
             "unshown_items": state.inbox.unshown().map(|entry| &entry.item.id).collect::<Vec<_>>(),
             "holders": state.team.holders.keys().collect::<Vec<_>>(),
             "decisions": decisions.collect::<Vec<_>>(),
-            "predecessor": state.heritage.ancestors.first().map(|ancestor| &ancestor.session),
+            "predecessor": state.inherited.ancestors.first().map(|ancestor| &ancestor.session),
             "activity": state.turn.activity,
             "last_event": state.last_event,
             "handoff": {
@@ -115,7 +115,7 @@ impl Status {
         self.due.iter().map(Level::name).collect()
     }
 
-    fn standing(&self) -> String {
+    fn verdict(&self) -> String {
         let (succession, advice) = (&self.state.succession, &self.state.advice);
         match succession.successor() {
             Some(_) => "handed off".into(),
@@ -135,12 +135,12 @@ impl Status {
         [
             self.session(),
             one_line(state.plain_name().unwrap_or("-"), 30),
-            state.seat().role.to_string(),
+            state.team_role().role.to_string(),
             posts,
             closes,
             open,
-            self.gauge.with_percent(),
-            self.standing(),
+            say::counting::gauge_with_percent(&self.gauge),
+            self.verdict(),
             state.last_event.map(out::local_time).unwrap_or_default(),
         ]
     }
@@ -148,41 +148,26 @@ impl Status {
     fn text(&self) -> String {
         let (state, succession) = (&self.state, &self.state.succession);
         let name = state.plain_name().map(|name| format!(" ({})", one_line(name, 80))).unwrap_or_default();
-        let mut lines = vec![
-            ("session".to_owned(), self.session() + &name),
-            ("role".into(), super::steer::describe(&state.seat())),
-        ];
-        for (name, counter) in self.place.settings.policy.counters.iter().rev() {
-            lines.push((
-                name.clone(),
-                format!(
-                    "{}{}",
-                    state.count(name),
-                    counter.threshold.map(|at| format!(" of {at}")).unwrap_or_default()
-                ),
-            ));
+        let mut lines = vec![("session", self.session() + &name), ("role", state.team_role().to_string())];
+        for (name, counter) in self.scope.policy.counters.iter().rev() {
+            let threshold = counter.threshold.map(|at| format!(" of {at}")).unwrap_or_default();
+            lines.push((name, format!("{}{threshold}", state.count(name))));
         }
-        let open: Vec<&str> = state.inbox.open().map(|entry| entry.key.as_str()).collect();
-        let declined = if let Close::Declined(why) = &succession.close {
-            Some(format!("stayed open: {why}"))
-        } else {
-            None
-        };
-        let optional = [
-            ("context", Some(self.gauge.with_percent())),
-            ("open items", (!open.is_empty()).then(|| open.join(", "))),
-            ("holding", (!state.team.holders.is_empty()).then(|| state.team.describe_holders())),
-            ("note", succession.notes.last().map(|note| note.path.display().to_string())),
-            ("successor", succession.successor().map(|successor| successor.session.to_string())),
-            ("pane", declined),
-        ];
-        lines.extend(optional.into_iter().filter_map(|(label, value)| Some((label.to_owned(), value?))));
+        lines.push(("context", say::counting::gauge_with_percent(&self.gauge)));
+        if state.inbox.has_open() {
+            lines.push(("open items", commas(state.inbox.open().map(|entry| &entry.key))));
+        }
+        if !state.team.holders.is_empty() {
+            lines.push(("holding", say::team::holders(&state.team)));
+        }
+        lines.extend(succession.notes.last().map(|note| ("note", note.path.display().to_string())));
+        lines.extend(succession.successor().map(|successor| ("successor", successor.session.to_string())));
+        if let Close::Declined(why) = &succession.close {
+            lines.push(("pane", format!("stayed open: {why}")));
+        }
         let lines: String =
             lines.iter().map(|(label, value)| printable(&format!("{label:<10} {value}\n"))).collect();
-        format!(
-            "{lines}{:<10} {}",
-            "handoff",
-            paint(if self.due.is_empty() { out::GOOD } else { out::WARNING }, &self.standing())
-        )
+        let style = if self.due.is_empty() { out::GOOD } else { out::WARNING };
+        format!("{lines}{:<10} {}", "handoff", paint(style, &self.verdict()))
     }
 }

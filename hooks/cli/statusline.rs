@@ -1,68 +1,74 @@
-//! `handoff statusline`. It only reads, and shows what it can whatever it is given.
+//! `handoff statusline`. It shows what it can, whatever it is given.
 
 use super::out::{self, BAD, WARNING, paint};
-use crate::flow::Workplace;
-use crate::host::file::{self, MIB};
-use crate::host::{env, paths::Paths};
-use crate::ledger::State;
-use crate::rules::context::Reading;
-use crate::rules::policy::{CLOSE, POST};
-use crate::text::one_line;
-use crate::transcript::tail;
-use crate::wire::input::StatusInput;
+use crate::os::env;
+use crate::os::file::{self, MIB};
+use crate::scope::Scope;
+use crate::session::State;
+use crate::session::client::Client;
+use crate::session::context::Gauge;
+use crate::session::policy::{CLOSE, POST, Policy};
+use crate::text::{json, one_line};
+use crate::{harness, say};
+use anstyle::Style;
 use anyhow::Result;
 
+/// With `segment`, it prints a part for the user's own status line: no model name, and no newline.
 pub fn run(segment: bool) -> Result<()> {
+    let (paths, harness) = (harness::paths()?, harness::current());
     let bytes = file::read_all(std::io::stdin().lock(), 4 << 10, MIB).unwrap_or_default();
-    let Ok(input) = serde_json::from_str::<StatusInput>(&crate::wire::mend_json(&bytes)) else {
-        return Ok(());
+    let Some(input) = harness.read_status_line(&json::mend(&bytes)) else { return Ok(()) };
+    let scope = Scope::new(paths, harness, input.project.unwrap_or_default());
+    let state =
+        input.session.and_then(|session| scope.paths.ledger(&session).read_brief().ok()).unwrap_or_default();
+    let client = Client { compaction: harness.environment().compaction, ..input.client }.or(&state.client);
+    let limit = scope.context_limit(&client);
+    let gauge = match input.tokens {
+        Some(_) => Gauge { tokens: input.tokens, limit },
+        None => state.gauge(client.transcript.and_then(|path| harness.context_size(&path)), limit),
     };
-    let place = Workplace::new(
-        Paths::from_env()?,
-        input.workspace.project_dir.or(input.cwd).unwrap_or_default(),
-        input.session_id,
-        true,
-    );
-    let policy = &place.settings.policy;
-    let mut state: State = place.state().unwrap_or_default();
-    state.client.window = input.context_window.context_window_size.or(state.client.window);
-    state.client.model = input.model.id.or(state.client.model);
-    state.client.compaction = env::compaction();
-    // The client's own figure is a response ahead of the transcript.
-    let told = input.context_window.current_usage.map(|usage| usage.total()).filter(|&tokens| tokens > 0);
-    let reading = told
-        .map(|tokens| Reading { tokens, offset: u64::MAX, compacted: false })
-        .or_else(|| tail::read(input.transcript_path.as_deref()?));
-    let gauge = place.gauge(&state, reading);
 
-    // Its stdout is never a terminal, and the client draws the colours.
-    let coloured =
-        |style, text: String| if env::var("NO_COLOR").is_some() { text } else { paint(style, &text) };
-    let mut parts: Vec<String> =
-        input.model.display_name.filter(|_| !segment).map(|name| one_line(&name, 40)).into_iter().collect();
-    let context = match gauge.tokens {
-        None => "context –".to_owned(),
-        Some(_) => format!("context {}", gauge.with_percent()),
-    };
-    let style = [(policy.urgent, BAD), (policy.context, WARNING)]
-        .into_iter()
-        .find(|(level, _)| gauge.reached(*level));
-    parts.push(style.map_or(context.clone(), |(_, style)| coloured(style, context)));
-    let built_in = [POST, CLOSE].map(|name| (name, "s"));
-    for (name, ending) in built_in.into_iter().chain(
-        policy
-            .counters
-            .keys()
-            .filter(|name| ![POST, CLOSE].contains(&name.as_str()))
-            .map(|name| (name.as_str(), "")),
-    ) {
-        let (count, threshold) =
-            (state.count(name), policy.counters.get(name).and_then(|counter| counter.threshold));
-        let text =
-            format!("{name}{ending} {count}{}", threshold.map(|at| format!("/{at}")).unwrap_or_default());
-        parts.push(if threshold.is_some_and(|at| count >= at) { coloured(WARNING, text) } else { text });
+    let mut parts = Vec::new();
+    if !segment && let Some(name) = input.model_name {
+        parts.push(one_line(&name, 40));
     }
-    parts
-        .extend(Some(state.inbox.open().count()).filter(|&open| open > 0).map(|open| format!("{open} open")));
+    parts.push(context(&gauge, &scope.policy));
+    parts.extend(counts(&state, &scope.policy));
+    if state.inbox.has_open() {
+        parts.push(format!("{} open", state.inbox.open().count()));
+    }
     out::raw(&(parts.join(" · ") + if segment { "" } else { "\n" }))
+}
+
+/// Stdout is never a terminal here, and yet the client draws the colours.
+fn coloured(style: Style, text: String) -> String {
+    if env::var("NO_COLOR").is_some() { text } else { paint(style, &text) }
+}
+
+fn context(gauge: &Gauge, policy: &Policy) -> String {
+    if gauge.tokens.is_none() {
+        return "context –".into();
+    }
+    let text = format!("context {}", say::counting::gauge_with_percent(gauge));
+    if gauge.reached(policy.urgent) {
+        coloured(BAD, text)
+    } else if gauge.reached(policy.context) {
+        coloured(WARNING, text)
+    } else {
+        text
+    }
+}
+
+fn counts(state: &State, policy: &Policy) -> Vec<String> {
+    let custom = policy.counters.keys().map(String::as_str).filter(|name| ![POST, CLOSE].contains(name));
+    let counters = [(POST, "posts"), (CLOSE, "closes")].into_iter().chain(custom.map(|name| (name, name)));
+    let show = |(name, label)| match (
+        state.count(name),
+        policy.counters.get(name).and_then(|counter| counter.threshold),
+    ) {
+        (count, None) => format!("{label} {count}"),
+        (count, Some(threshold)) if count < threshold => format!("{label} {count}/{threshold}"),
+        (count, Some(threshold)) => coloured(WARNING, format!("{label} {count}/{threshold}")),
+    };
+    counters.map(show).collect()
 }

@@ -1,9 +1,10 @@
 //! `handoff tokens`.
 
 use super::out::{self, Out, table};
-use crate::flow::Workplace;
-use crate::rules::ids::SessionId;
-use crate::transcript::tokens::{self, MAIN, Period, Totals, Use};
+use crate::dispatch::tokens::{self, MAIN, Period, Totals, Use};
+use crate::say::dispatch as say;
+use crate::scope::Scope;
+use crate::session::ids::SessionId;
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 use serde_json::json;
@@ -23,37 +24,25 @@ pub struct Arguments {
     until: Option<DateTime<Utc>>,
 }
 
-fn time(text: &str) -> Result<DateTime<Utc>, &'static str> {
-    crate::note::time(text)
-        .map(|time| time.to_utc())
-        .ok_or("write it as 2026-12-25, '2026-12-25 14:00' or 2026-12-25T14:00:00Z")
+fn time(text: &str) -> Result<DateTime<Utc>, String> {
+    crate::notes::time(text).map(|time| time.to_utc()).ok_or_else(say::time_forms)
 }
 
-fn transcript(place: &Workplace, source: Option<&str>) -> Result<PathBuf> {
-    let session = match source {
-        Some(path)
-            if PathBuf::from(path).is_file()
-                || path.ends_with(".jsonl")
-                || path.parse::<SessionId>().is_err() =>
-        {
-            return Ok(path.into());
-        }
-        Some(id) => id.parse()?,
-        None => place.ledger()?.session,
+fn transcript(scope: &Scope, source: Option<&str>) -> Result<PathBuf> {
+    let session = match source.map(|source| (source, source.parse::<SessionId>())) {
+        None => scope.session_id()?.clone(),
+        Some((source, Ok(id))) if !source.ends_with(".jsonl") && !PathBuf::from(source).is_file() => id,
+        Some((path, _)) => return Ok(path.into()),
     };
-    let place = place.of_session(&session)?;
-    place.transcript(&place.state()?).with_context(|| {
-        format!("there is no transcript of session {session}; give its path, or see `handoff status --all`")
-    })
+    let scope = scope.of_session(&session)?;
+    scope.transcript(&scope.state()?).with_context(|| say::no_transcript_of(&session))
 }
 
-pub fn run(place: &Workplace, arguments: &Arguments, out: &Out) -> Result<()> {
-    let rows = tokens::count(
-        &transcript(place, arguments.source.as_deref())?,
-        Period { since: arguments.since, until: arguments.until },
-    )?;
+pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
+    let period = Period { since: arguments.since, until: arguments.until };
+    let rows = tokens::count(scope.harness, &transcript(scope, arguments.source.as_deref())?, period)?;
     if rows.is_empty() {
-        out::warn("no response was found; check the file and the period");
+        out::warn(&say::no_responses());
     }
     let sum = |keep: &dyn Fn(&Use) -> bool| Totals::sum(rows.iter().filter(|row| keep(row)));
     let (total, lead, hands) =
@@ -63,46 +52,34 @@ pub fn run(place: &Workplace, arguments: &Arguments, out: &Out) -> Result<()> {
     out.styled(
         &json!({"total": total, "lead": lead, "hands": hands, "models": models, "threads": rows}),
         || {
-            let share = |part: f64, whole: f64| format!("{:.1}%", 100.0 * part / whole.max(1.0));
-            let all_tokens = |totals: &Totals| totals.fields().iter().map(|&field| field as f64).sum::<f64>();
-            let row = |thread: &str, model: &str, totals: &Totals| {
-                let [input, cache_read, cache_write, output] = totals.fields().map(grouped);
-                let shares = [
-                    share(totals.output as f64, total.output as f64),
-                    share(all_tokens(totals), all_tokens(&total)),
-                ];
-                let [of_output, of_all] = shares;
-                [
-                    thread.to_owned(),
-                    model.to_owned(),
-                    grouped(totals.messages),
-                    input,
-                    cache_read,
-                    cache_write,
-                    output,
-                    of_output,
-                    of_all,
-                ]
-            };
-            let threads = rows.iter().map(|used| row(&used.thread, &used.model, &used.totals));
-            let sums = [("lead", &lead), ("hands", &hands), ("total", &total)]
-                .map(|(name, totals)| row(name, "", totals));
-            table(
-                [
-                    "THREAD",
-                    "MODEL",
-                    "MESSAGES",
-                    "INPUT",
-                    "CACHE READ",
-                    "CACHE WRITE",
-                    "OUTPUT",
-                    "OF OUTPUT",
-                    "OF ALL",
-                ],
-                threads.chain([Default::default()]).chain(sums),
-            )
+            let threads = rows.iter().map(|used| cells(&used.thread, &used.model, &used.totals, &total));
+            let sums = [("lead", lead), ("hands", hands), ("total", total)]
+                .map(|(name, part)| cells(name, "", &part, &total));
+            table(HEADING, threads.chain([Default::default()]).chain(sums))
         },
     )
+}
+
+const HEADING: [&str; 9] =
+    ["THREAD", "MODEL", "MESSAGES", "INPUT", "CACHE READ", "CACHE WRITE", "OUTPUT", "OF OUTPUT", "OF ALL"];
+
+fn cells(thread: &str, model: &str, part: &Totals, whole: &Totals) -> [String; 9] {
+    let share = |part: f64, whole: f64| format!("{:.1}%", 100.0 * part / whole.max(1.0));
+    let all_tokens = |totals: &Totals| totals.fields().iter().map(|&field| field as f64).sum::<f64>();
+    let [input, cache_read, cache_write, output] = part.fields().map(grouped);
+    let (of_output, of_all) =
+        (share(part.output as f64, whole.output as f64), share(all_tokens(part), all_tokens(whole)));
+    [
+        thread.into(),
+        model.into(),
+        grouped(part.messages),
+        input,
+        cache_read,
+        cache_write,
+        output,
+        of_output,
+        of_all,
+    ]
 }
 
 /// `1,234,567`.

@@ -1,13 +1,13 @@
 //! `handoff dispatch verify`.
 
 use super::Usage;
-use super::dispatch::find;
 use super::out::{self, BAD, GOOD, Out, paint};
-use crate::dispatch::Workspace;
 use crate::dispatch::verify::{self, Check, Runner};
-use crate::host::git::Repository;
-use crate::host::paths::Paths;
-use crate::text::{one_line, plural, printable};
+use crate::dispatch::{Dispatch, Workspace};
+use crate::os::git::Repository;
+use crate::say::dispatch as say;
+use crate::scope::Scope;
+use crate::text::{one_line, printable};
 use anyhow::{Result, ensure};
 use serde_json::json;
 use std::io::{IsTerminal, Write};
@@ -17,11 +17,11 @@ use std::time::Duration;
 #[derive(Debug, clap::Args)]
 pub struct Verify {
     /// A path, number or name
-    file: String,
+    pub file: String,
     /// Print the commands and run none
     #[arg(long)]
     dry_run: bool,
-    /// In place of the file's Workspace line
+    /// In scope of the file's Workspace line
     #[arg(long, value_name = "DIR")]
     workdir: Option<PathBuf>,
     /// For each command
@@ -30,32 +30,18 @@ pub struct Verify {
 }
 
 impl Verify {
-    pub fn run(&self, paths: &Paths, root: &Path, out: &Out) -> Result<()> {
-        let dispatch = find(root, &self.file)?;
+    pub fn run(&self, scope: &Scope, dispatch: &Dispatch, out: &Out) -> Result<()> {
         let commands = verify::commands(&dispatch.verify_block().unwrap_or_default())?;
-        ensure!(
-            !commands.is_empty(),
-            Usage(format!(
-                "{} has no bash block with a command under `## Verify`; add one",
-                dispatch.path.display()
-            ))
-        );
-        let workspace = Workspace::around(&dispatch);
+        ensure!(!commands.is_empty(), Usage(say::no_block(&dispatch.path)));
+        let workspace = Workspace::around(dispatch);
         let base =
             workspace.as_ref().map_or_else(std::env::current_dir, |workspace| Ok(workspace.root.clone()))?;
-        let named = dispatch.header("Workspace").map(|folder| base.join(paths.expand(folder)));
+        let named = dispatch.header("Workspace").map(|folder| base.join(scope.paths.expand(folder)));
         let folder = self.workdir.clone().or(named).unwrap_or(base);
-        ensure!(
-            folder.is_dir(),
-            Usage(format!(
-                "the workspace {} does not exist, so nothing was run; mend the `> Workspace:` line, or give \
-                 --workdir",
-                folder.display()
-            ))
-        );
+        ensure!(folder.is_dir(), Usage(say::no_workdir(&folder)));
         if self.dry_run {
             return out.report(&json!({"workdir": folder, "commands": commands}), || {
-                format!("Would run in {}:\n$ {}", folder.display(), commands.join("\n$ "))
+                say::would_run(&folder, &commands)
             });
         }
         let mut runner = Runner::new(&folder, Duration::from_secs(self.timeout))?;
@@ -71,25 +57,17 @@ impl Verify {
             checks.push(check);
         }
         let failed = checks.iter().filter(|check| !check.passed).count();
-        if workspace.map(|workspace| workspace.record_run(&dispatch, failed == 0)).transpose()? == Some(false)
+        if let Some(workspace) = workspace
+            && !workspace.record_run(dispatch, failed == 0)?
         {
-            out::warn(
-                "the Verify block was changed after it was sent, so this run cannot support `accepted`",
-            );
+            out::warn(&say::run_proves_nothing());
         }
-        let git = git_summary(&folder);
-        out.report(
-            &json!({"passed": failed == 0, "workdir": folder, "commands": checks, "git": git}),
-            || {
-                format!(
-                    "\n{git}\n{} of {} passed, in {}",
-                    checks.len() - failed,
-                    checks.len(),
-                    folder.display()
-                )
-            },
-        )?;
-        ensure!(failed == 0, "{} failed", plural(failed, "command"));
+        let git = git_summary(scope, &folder);
+        let value = json!({"passed": failed == 0, "workdir": folder, "commands": checks, "git": git});
+        out.report(&value, || {
+            format!("\n{git}\n{}", say::passed(checks.len() - failed, checks.len(), &folder))
+        })?;
+        ensure!(failed == 0, say::failed(failed));
         Ok(())
     }
 }
@@ -114,32 +92,22 @@ fn with_progress<T>(label: &str, job: impl FnOnce(&mut dyn FnMut(Duration)) -> T
 
 fn describe(check: &Check) -> String {
     let ending = match check.exit {
-        _ if check.timed_out => "timed out after".to_owned(),
-        Some(code) => format!("exit {code} in"),
-        None => "killed after".to_owned(),
+        _ if check.timed_out => say::timed_out(check.seconds),
+        Some(code) => say::exited(code, check.seconds),
+        None => say::killed(check.seconds),
     };
     let verdict = if check.passed { paint(GOOD, "PASS") } else { paint(BAD, "FAIL") };
     let output: String = check.last_lines.lines().flat_map(|line| ["\n     ", line]).collect();
-    format!(
-        "{verdict} {} ({ending} {:.1} s){output}",
-        printable(&check.command).replace('\n', "\n   > "),
-        check.seconds
-    )
+    format!("{verdict} {} ({ending}){output}", printable(&check.command).replace('\n', "\n   > "))
 }
 
-fn git_summary(folder: &Path) -> String {
-    let Some(repository) = Repository::containing(folder) else { return "git: not a repository".into() };
-    let uncommitted = repository.uncommitted();
-    let position = format!(
-        "git: {} at {}, {} uncommitted",
-        repository.branch().as_deref().unwrap_or("detached"),
-        repository.head().as_deref().unwrap_or("no commit"),
-        plural(uncommitted.len(), "path")
-    );
-    [position]
-        .into_iter()
-        .chain(repository.diff_summary())
-        .chain(uncommitted.into_iter().take(20))
-        .collect::<Vec<_>>()
-        .join("\n")
+fn git_summary(scope: &Scope, folder: &Path) -> String {
+    let Some(repository) = Repository::containing(folder) else { return say::not_a_repository() };
+    let uncommitted = scope.uncommitted(&repository);
+    let (branch, head) = (repository.branch(), repository.head());
+    let (branch, head) = (branch.as_deref().unwrap_or("detached"), head.as_deref().unwrap_or("no commit"));
+    let mut lines = vec![say::git_position(branch, head, uncommitted.len())];
+    lines.extend(repository.diff_summary());
+    lines.extend(uncommitted.into_iter().take(20));
+    lines.join("\n")
 }

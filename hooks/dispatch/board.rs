@@ -1,7 +1,7 @@
 //! Edits to `STATE.md` and to a dispatch's sections that leave a person's own text where it is.
 
 use super::record::Status;
-use crate::markdown;
+use crate::text::markdown;
 
 /// Adds `entry` at the end of the section `heading`, which is made if it is missing.
 pub fn append_to(text: &str, heading: &str, entry: &str) -> String {

@@ -1,8 +1,12 @@
-//! Work handed down to a cheaper model: a file for each dispatch, and `STATE.md` over them all.
+//! Work that the session's own model, the *lead*, hands down to a cheaper one, a *hand*. Each dispatch has
+//! a file, and `STATE.md` lists them all.
 
 mod board;
+mod proof;
 mod record;
+pub mod route;
 mod shell;
+pub mod tokens;
 pub mod verify;
 mod workspace;
 

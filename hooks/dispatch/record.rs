@@ -1,8 +1,9 @@
 //! One dispatch file: the prompt that a hand is given, and the record of what came back.
 
-use crate::markdown::{self, Section};
-use crate::text::{fingerprint, one_line};
-use anyhow::{Context, Result, bail};
+use crate::say::dispatch as say;
+use crate::text::fingerprint;
+use crate::text::markdown::{self, Section};
+use anyhow::{Context, Result};
 use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -53,13 +54,7 @@ impl FromStr for Status {
         ]
         .into_iter()
         .find(|status| status.to_string() == text);
-        plain.or(round.map(|round| Self::Rework(Some(round)))).with_context(|| {
-            format!(
-                "{:?} is not a status; use pending, running, returned, accepted, rework, rework-N or \
-                 abandoned",
-                one_line(&text, 40)
-            )
-        })
+        plain.or(round.map(|round| Self::Rework(Some(round)))).with_context(|| say::unknown_status(&text))
     }
 }
 
@@ -71,7 +66,7 @@ pub struct Dispatch {
 
 impl Dispatch {
     pub fn name(&self) -> String {
-        crate::host::file::stem(&self.path)
+        crate::os::file::stem(&self.path)
     }
 
     /// Where the value of `> Key: value` is, among the lines above the first section.
@@ -101,9 +96,7 @@ impl Dispatch {
 
     /// The status is the header's first word; what a person typed after it is theirs.
     fn status_place(&self) -> Result<Range<usize>> {
-        let Some(value) = self.header_place("Status") else {
-            bail!("{} has no `> Status:` line; add `> Status: pending` under its title", self.path.display())
-        };
+        let value = self.header_place("Status").with_context(|| say::no_status_line(&self.path))?;
         let text = &self.text[value.clone()];
         let start = text.find(char::is_alphanumeric).unwrap_or(text.len());
         let length =

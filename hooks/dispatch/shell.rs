@@ -1,7 +1,7 @@
 //! A running bash that is fed one command at a time.
 
-use crate::host::run::poll;
-use crate::host::{file, process};
+use crate::os::run::poll;
+use crate::os::{file, process};
 use anyhow::{Context, Result};
 use rustix::process::{Signal, kill_process_group};
 use std::io::{Read, Write};
@@ -58,7 +58,7 @@ impl Shell {
         command.arg("-s").arg(scratch).current_dir(folder).process_group(0);
         command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer);
         let mut shell = Self {
-            child: command.spawn().context("cannot run bash")?,
+            child: command.spawn().with_context(|| crate::say::system::cannot("run", bash))?,
             scratch: scratch.to_owned(),
             output: Arc::default(),
         };

@@ -1,12 +1,11 @@
 //! Runs a Verify block one command at a time, each with a time limit and its own verdict.
 
 use super::shell::{Ending, Shell};
-use crate::host::run::{self, poll};
+use crate::os::run::{self, poll};
+use crate::say::{dispatch as say, system};
 use crate::text::last_lines;
 use anyhow::{Context, Result, ensure};
-
 use serde::Serialize;
-
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -29,16 +28,13 @@ pub struct Check {
 }
 
 fn bash() -> Result<PathBuf> {
-    run::find("bash").context("bash is not on PATH, and a Verify block needs it")
+    run::find("bash").with_context(|| system::not_on_path("bash"))
 }
 
 /// Divides a block into commands. bash itself says where each is complete, without running it, so
 /// a continued line, a heredoc or a loop stays whole.
 pub fn commands(block: &str) -> Result<Vec<String>> {
-    ensure!(
-        block.lines().count() <= MOST_LINES,
-        "the Verify block has over {MOST_LINES} lines; move them to a script, and call that"
-    );
+    ensure!(block.lines().count() <= MOST_LINES, say::block_too_long(MOST_LINES));
     let bash = bash()?;
     let parses = |script: &str| -> Result<bool> {
         let ran = run::run(
@@ -55,7 +51,8 @@ pub fn commands(block: &str) -> Result<Vec<String>> {
         }
         command.extend([line, "\n"]);
         let is_continued = (line.len() - line.trim_end_matches('\\').len()) % 2 == 1;
-        // Old versions of bash accept an unfinished heredoc in silence; it would swallow the `)`.
+        // Old versions of bash accept an unfinished heredoc in silence. We can tell one by adding a stray
+        // `)`, which is a syntax error anywhere but inside a heredoc.
         if !is_continued
             && parses(&command)?
             && !(command.contains("<<") && parses(&format!("{command})\n"))?)
@@ -101,7 +98,7 @@ impl Runner {
             tick(start.elapsed());
             shell.ending().or(is_interrupted().then_some(Ending::ShellExited(None)))
         });
-        ensure!(!is_interrupted(), "interrupted; nothing was recorded");
+        ensure!(!is_interrupted(), say::interrupted());
         let output = anstream::adapter::strip_str(&shell.take_output()).to_string();
         let exit = match ending {
             Some(Ending::Returned(code)) => {

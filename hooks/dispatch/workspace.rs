@@ -1,15 +1,17 @@
 //! The folder that holds `STATE.md` and `dispatch/`, and every change to them.
 
 use super::board;
+use super::proof::{self, Proof};
 use super::record::{Dispatch, EVIDENCE, Status};
-use crate::host::file::{self, MIB, ORDINARY};
-use crate::host::lock;
-use crate::markdown::{bullet, fenced};
-use crate::rules::ids::Slug;
+use crate::os::file::{self, MIB, ORDINARY};
+use crate::os::lock;
+use crate::say::dispatch as say;
+use crate::session::ids::Slug;
+use crate::text::markdown::{bullet, fenced};
 use crate::text::{self, one_line};
 use anyhow::{Context, Result, ensure};
 use chrono::Local;
-use serde::{Deserialize, Serialize};
+
 use std::path::{Path, PathBuf};
 
 const BOARD_TEMPLATE: &str = include_str!("../../skill/handoff-dispatch/templates/STATE.md");
@@ -18,18 +20,6 @@ const MOST_FILE: u64 = 16 * MIB;
 
 pub struct Workspace {
     pub root: PathBuf,
-}
-
-/// What is known of a dispatch's Verify block. It is kept beside the file, which a hand rewrites.
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Checks {
-    format: u32,
-    /// The block's fingerprint when the dispatch was sent; empty if it had none.
-    sent: Option<String>,
-    /// The block's fingerprint at the last run, if that passed.
-    passed: Option<String>,
-    rounds: u32,
 }
 
 #[derive(Debug)]
@@ -60,11 +50,7 @@ impl Workspace {
 
     pub fn find(root: &Path) -> Result<Self> {
         let workspace = Self { root: std::path::absolute(root)? };
-        ensure!(
-            workspace.folder().is_dir() && workspace.board().is_file(),
-            "there is no dispatch workspace in {}; run `handoff dispatch init`, or give --dir",
-            root.display()
-        );
+        ensure!(workspace.folder().is_dir() && workspace.board().is_file(), say::no_workspace(root));
         Ok(workspace)
     }
 
@@ -87,9 +73,7 @@ impl Workspace {
     }
 
     pub fn read(path: &Path) -> Result<Dispatch> {
-        let text = file::read_text(path, MOST_FILE)?.with_context(|| {
-            format!("there is no dispatch file {}; `handoff dispatch list` shows them", path.display())
-        })?;
+        let text = file::read_text(path, MOST_FILE)?.with_context(|| say::no_such_file(path))?;
         Ok(Dispatch { path: std::path::absolute(path)?, text })
     }
 
@@ -104,7 +88,7 @@ impl Workspace {
         self.numbered()?.iter().map(|(_, path)| Self::read(path)).collect()
     }
 
-    /// By `3`, `03-name` or `name`.
+    /// The file of the dispatch that is called `3`, `03-name` or `name`.
     pub fn path_of(&self, name: &str) -> Option<PathBuf> {
         let name = name.strip_suffix(".md").unwrap_or(name);
         let is_named = |(number, path): &(u32, PathBuf)| {
@@ -126,7 +110,7 @@ impl Workspace {
             one_line(channel, 200),
             text::printable(workdir).replace('\n', " ")
         );
-        file::remove(&self.checks_file(&name))?;
+        file::remove(&self.proof_file(&name))?;
         write(&path, &(header + DISPATCH_TEMPLATE))?;
         write(&self.board(), &board::place(&self.board_text()?, &name, Status::Pending))?;
         Ok(path)
@@ -135,118 +119,56 @@ impl Workspace {
     pub fn set(&self, path: &Path, change: Change) -> Result<Status> {
         let _lock = lock::hold(&self.folder())?;
         let mut dispatch = Self::read(path)?;
-        let (name, before) = (dispatch.name(), dispatch.status().ok());
-        let mut checks = self.checks(&name);
+        let name = dispatch.name();
         if let Some(evidence) = change.evidence.filter(|evidence| !evidence.trim().is_empty()) {
             dispatch.text = board::append_to(&dispatch.text, EVIDENCE, &fenced(&evidence));
         }
-        let mut status = change.status;
-        let block = dispatch.verify_hash().unwrap_or_default();
-        match change.status {
-            Status::Accepted => refuse_unproven(&dispatch, &checks)?,
-            Status::Rework(round) => {
-                let last = if let Some(Status::Rework(Some(last))) = before {
-                    last.max(checks.rounds)
-                } else {
-                    checks.rounds
-                };
-                let round = round.unwrap_or(last + 1);
-                status = Status::Rework(Some(round));
-                // Rework sends it again, with whatever Verify block the lead now wants.
-                checks = Checks { sent: Some(block), passed: None, rounds: round, ..checks };
-            }
-            Status::Running if matches!(before, Some(Status::Pending | Status::Rework(_))) => {
-                (checks.sent, checks.passed) = (Some(block), None)
-            }
-            Status::Running | Status::Returned => {
-                checks.sent = checks.sent.or(Some(block));
-                // A run from before the work came back says nothing about it.
-                checks.passed = checks.passed.filter(|_| before == Some(status));
-            }
-            Status::Pending => (checks.sent, checks.passed) = (None, None),
-            Status::Abandoned => {}
-        }
+        let mut proof = self.proof(&name);
+        let status = proof.advance(&dispatch, change.status)?;
         dispatch.set_status(status)?;
         let mut board = board::place(&self.board_text()?, &name, status);
-        let entry = |subject: &str| {
-            bullet(&format!(
-                "{}, {subject}{status}{}",
-                Local::now().format("%Y-%m-%d"),
-                change.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default()
-            ))
-        };
-        if change.note.is_some() || status.is_final() || matches!(status, Status::Rework(_)) {
-            dispatch.text = board::append_to(
-                &dispatch.text,
-                if matches!(status, Status::Rework(_)) { "Rework" } else { "Adjudication" },
-                &entry(""),
-            );
+
+        let date = Local::now().format("%Y-%m-%d");
+        let reason = change.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
+        let is_rework = matches!(status, Status::Rework(_));
+        if change.note.is_some() || status.is_final() || is_rework {
+            let section = if is_rework { "Rework" } else { "Adjudication" };
+            dispatch.text =
+                board::append_to(&dispatch.text, section, &bullet(&format!("{date}, {status}{reason}")));
         }
         if change.note.is_some() && status.is_final() {
-            board = board::append_to(&board, "Decisions", &entry(&format!("{name} ")));
+            board =
+                board::append_to(&board, "Decisions", &bullet(&format!("{date}, {name} {status}{reason}")));
         }
-        self.store_checks(&name, checks)?;
+        self.store_proof(&name, proof)?;
         write(path, &dispatch.text)?;
         write(&self.board(), &board)?;
         Ok(status)
     }
 
-    /// Records a run of `dispatch`'s Verify block as it was read. Says whether that is the block
-    /// that was sent.
+    /// Records a run of `dispatch`'s Verify block. Returns whether that is the block that was sent.
     pub fn record_run(&self, dispatch: &Dispatch, passed: bool) -> Result<bool> {
         let _lock = lock::hold(&self.folder())?;
-        let (mut checks, block) = (self.checks(&dispatch.name()), dispatch.verify_hash());
-        // A status that was changed by hand has recorded no sending.
-        if checks.sent.is_none() && dispatch.status().is_ok_and(|status| status != Status::Pending) {
-            checks.sent = block.clone();
-        }
-        let is_as_sent = checks.sent.is_none() || checks.sent == block;
-        checks.passed = block.filter(|_| passed);
-        self.store_checks(&dispatch.name(), checks).map(|()| is_as_sent)
+        let mut proof = self.proof(&dispatch.name());
+        let is_as_sent = proof.record_run(dispatch, passed);
+        self.store_proof(&dispatch.name(), proof)?;
+        Ok(is_as_sent)
     }
 
-    fn checks_file(&self, name: &str) -> PathBuf {
+    fn proof_file(&self, name: &str) -> PathBuf {
         self.folder().join(format!(".verify/{name}.json"))
     }
 
-    fn checks(&self, name: &str) -> Checks {
-        file::read(&self.checks_file(name), MIB)
-            .ok()
-            .flatten()
-            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
-            .unwrap_or_default()
+    /// A record that is missing or unreadable proves nothing, so the dispatch has to be verified again.
+    fn proof(&self, name: &str) -> Proof {
+        file::read_hint(&self.proof_file(name)).unwrap_or_default()
     }
 
-    fn store_checks(&self, name: &str, checks: Checks) -> Result<()> {
+    fn store_proof(&self, name: &str, mut proof: Proof) -> Result<()> {
+        proof.format = proof::FORMAT;
         file::ordinary_dir(&self.folder().join(".verify"))?;
-        file::replace(
-            &self.checks_file(name),
-            &serde_json::to_vec(&Checks { format: 1, ..checks })?,
-            ORDINARY,
-        )
+        file::replace(&self.proof_file(name), &serde_json::to_vec(&proof)?, ORDINARY)
     }
-}
-
-fn refuse_unproven(dispatch: &Dispatch, checks: &Checks) -> Result<()> {
-    let (name, block) = (dispatch.name(), dispatch.verify_hash());
-    ensure!(
-        dispatch.has_evidence(),
-        "{name} has no returned evidence; put it under `## {EVIDENCE}`, or give --evidence"
-    );
-    ensure!(
-        checks.sent.is_some(),
-        "{name} was never sent; set it to running or returned, then run `handoff dispatch verify {name}`"
-    );
-    ensure!(
-        checks.sent.as_deref() == Some(block.as_deref().unwrap_or_default()),
-        "the Verify block of {name} was changed after it was sent; put it back, or send the new one with \
-         `handoff dispatch set {name} rework`"
-    );
-    ensure!(
-        block.is_some() && checks.passed == block,
-        "{name} has no passing run of its Verify block; run `handoff dispatch verify {name}`"
-    );
-    Ok(())
 }
 
 /// Keeps the line ends and the BOM that the file has.

@@ -1,8 +1,9 @@
 //! What an install did, so that an upgrade or an uninstall can undo exactly that.
 
-use super::entries::Added;
-use crate::host::file::{self, MIB, PRIVATE};
-use crate::host::paths::Paths;
+use crate::harness::Added;
+use crate::os::file::{self, MIB, PRIVATE};
+use crate::say::install as say;
+use crate::store::Paths;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -14,7 +15,7 @@ const FORMAT: u32 = 1;
 #[serde(default)]
 pub struct Receipt {
     format: u32,
-    pub settings: Option<Settings>,
+    pub settings: Option<SettingsEdit>,
     /// Where each foreign skill of one of our names was moved.
     pub displaced_skills: BTreeMap<String, PathBuf>,
     /// The digest of each `SKILL.md` as we wrote it, to tell whether the user has edited it.
@@ -23,8 +24,8 @@ pub struct Receipt {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Settings {
-    /// `settings.json` without our entries; `None` if there was no such file.
+pub struct SettingsEdit {
+    /// The settings file without our entries. `None` if there was no such file.
     pub original: Option<String>,
     /// The digest of the file as we left it.
     pub installed: String,
@@ -39,17 +40,8 @@ impl Receipt {
     pub fn read(paths: &Paths) -> Result<Self> {
         let path = Self::path(paths);
         let Some(bytes) = file::read(&path, 64 * MIB)? else { return Ok(Self::default()) };
-        let receipt: Self = serde_json::from_slice(&bytes).with_context(|| {
-            format!(
-                "{} is damaged; remove it and try again (permission rules will then be left in place)",
-                path.display()
-            )
-        })?;
-        ensure!(
-            receipt.format <= FORMAT,
-            "{} was written by a later release of handoff; use that release",
-            path.display()
-        );
+        let receipt: Self = serde_json::from_slice(&bytes).with_context(|| say::receipt_damaged(&path))?;
+        ensure!(receipt.format <= FORMAT, say::receipt_too_new(&path));
         Ok(receipt)
     }
 

@@ -2,8 +2,10 @@
 
 use super::receipt::Receipt;
 use super::{Log, backup_path};
-use crate::host::file::{self, MIB, ORDINARY};
-use crate::host::paths::Paths;
+use crate::harness::Installer;
+use crate::os::file::{self, MIB, ORDINARY};
+use crate::say::install as say;
+use crate::store::Paths;
 use crate::text::digest;
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
@@ -15,10 +17,6 @@ pub const SKILLS: [(&str, &str); 3] = [
     ("handoff-panes", include_str!("../../skill/handoff-panes/SKILL.md")),
     ("handoff-dispatch", include_str!("../../skill/handoff-dispatch/SKILL.md")),
 ];
-
-pub fn folder(paths: &Paths, name: &str) -> PathBuf {
-    paths.config.join("skills").join(name)
-}
 
 pub fn installed_text(folder: &Path) -> Option<Vec<u8>> {
     file::read(&folder.join("SKILL.md"), MIB).ok()?
@@ -35,22 +33,20 @@ fn is_untouched(folder: &Path, name: &str, text: &str, receipt: &Receipt) -> boo
     !folder.is_symlink() && file::list(folder).is_ok_and(|entries| entries.iter().all(is_ours))
 }
 
-/// Backups lie outside `skills/`, where the client would load them.
+/// The backup is kept outside the skills folder, since the client would load it from there.
 fn move_aside(paths: &Paths, folder: &Path, backup: &Path, log: &mut Log) -> Result<()> {
-    log.change(format!("move {} to {}", folder.display(), backup.display()), || {
+    log.change(say::move_aside(folder, backup), || {
         file::private_dir(&paths.backups()).and_then(|()| rename(folder, backup))
     })
 }
 
 fn rename(from: &Path, to: &Path) -> Result<()> {
-    std::fs::rename(from, to).with_context(|| {
-        format!("cannot move {} to {}; move it away yourself and try again", from.display(), to.display())
-    })
+    std::fs::rename(from, to).with_context(|| say::cannot_move(from, to))
 }
 
-pub fn install(paths: &Paths, receipt: &mut Receipt, log: &mut Log) -> Result<()> {
+pub fn install(paths: &Paths, agent: &dyn Installer, receipt: &mut Receipt, log: &mut Log) -> Result<()> {
     for (name, text) in SKILLS {
-        let folder = folder(paths, name);
+        let folder = agent.skills_folder().join(name);
         if installed_text(&folder).is_some_and(|found| found == text.as_bytes()) {
             continue;
         }
@@ -64,7 +60,7 @@ pub fn install(paths: &Paths, receipt: &mut Receipt, log: &mut Log) -> Result<()
         }
         receipt.skills.insert(name.into(), digest(text.as_bytes()));
         let path = folder.join("SKILL.md");
-        log.change(format!("write {}", path.display()), || {
+        log.change(say::write(&path), || {
             file::ordinary_dir(&folder)?;
             file::replace(&path, text.as_bytes(), ORDINARY)?;
             receipt.write(paths)
@@ -73,12 +69,12 @@ pub fn install(paths: &Paths, receipt: &mut Receipt, log: &mut Log) -> Result<()
     Ok(())
 }
 
-pub fn uninstall(paths: &Paths, receipt: &Receipt, log: &mut Log) -> Result<()> {
+pub fn uninstall(paths: &Paths, agent: &dyn Installer, receipt: &Receipt, log: &mut Log) -> Result<()> {
     for (name, text) in SKILLS {
-        let folder = folder(paths, name);
+        let folder = agent.skills_folder().join(name);
         let mut is_free = folder.symlink_metadata().is_err();
         if !is_free && is_untouched(&folder, name, text, receipt) {
-            log.change(format!("remove {}", folder.display()), || file::remove(&folder))?;
+            log.change(say::remove(&folder), || file::remove(&folder))?;
             is_free = true;
         } else if !is_free && receipt.skills.contains_key(name) {
             move_aside(paths, &folder, &backup_path(paths, &format!("skill-{name}-edited")), log)?;
@@ -87,7 +83,7 @@ pub fn uninstall(paths: &Paths, receipt: &Receipt, log: &mut Log) -> Result<()> 
         if let Some(backup) =
             receipt.displaced_skills.get(name).filter(|backup| is_free && backup.symlink_metadata().is_ok())
         {
-            log.change(format!("put back your own {}", folder.display()), || rename(backup, &folder))?;
+            log.change(say::put_back(&folder), || rename(backup, &folder))?;
         }
     }
     Ok(())

@@ -4,11 +4,12 @@
 //! failure for a healthy agent whose first turn is long. Only the pane id is taken from the
 //! environment; the tab and workspace there go stale when a pane moves.
 
-use super::{LAUNCH_DIR, LIMIT, Live, Multiplexer, NewTab, foreground};
-use crate::host::env;
-use crate::host::run::{Ran, find, run};
-use crate::rules::client::{Pane, Place, Server};
-use crate::rules::sweep::{Agent, Foreground, Status};
+use super::{AgentStatus, Detection, Foreground, Kind, LAUNCH_DIR, LIMIT, LivePane, Multiplexer, NewTab};
+use crate::os::env;
+use crate::os::run::{self, Ran};
+use crate::say::panes as say;
+use crate::session::client::{Pane, PaneAddress, Server};
+use crate::session::ids::PaneId;
 use crate::text::one_line;
 use anyhow::{Context, Result, bail, ensure};
 use chrono::{DateTime, TimeDelta, Utc};
@@ -17,8 +18,23 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::process::Command;
 
-pub struct Herdr {
-    pub socket: Option<String>,
+const NAME: &str = "herdr";
+pub(super) const KIND: Kind =
+    Kind { name: NAME, claimed_pane, is_pane_id, connect: |server| Box::new(Herdr(server)) };
+
+struct Herdr(Server);
+
+fn claimed_pane() -> Option<PaneAddress> {
+    let pane = env::var("HERDR_PANE_ID");
+    if pane.is_none() && !env::is_on("HERDR_ENV") {
+        return None;
+    }
+    let server = Server { kind: NAME.into(), socket: env::var("HERDR_SOCKET_PATH"), pid: None };
+    Some(PaneAddress { server, pane: pane.unwrap_or_default().as_str().into() })
+}
+
+fn is_pane_id(pane: &PaneId) -> bool {
+    pane.as_str().starts_with(|c: char| c.is_ascii_alphanumeric())
 }
 
 #[derive(Deserialize)]
@@ -31,7 +47,7 @@ struct PaneInfo {
     focused: bool,
     agent: Option<String>,
     #[serde(default)]
-    agent_status: Status,
+    agent_status: AgentStatus,
     agent_session: Option<AgentSession>,
 }
 
@@ -57,19 +73,22 @@ impl ProcessInfo {
     fn foreground(&self) -> Foreground {
         match self.foreground_processes.iter().find(|process| Some(process.pid) != self.shell_pid) {
             Some(process) => Foreground::Program(process.name.clone()),
-            None => {
-                self.foreground_processes.first().map_or(Foreground::Unknown, |shell| foreground(&shell.name))
-            }
+            None => self
+                .foreground_processes
+                .first()
+                .map_or(Foreground::Unknown, |shell| Foreground::of(&shell.name)),
         }
     }
 }
 
 impl Herdr {
     fn call(&self, arguments: &[&str]) -> Result<Ran> {
-        let program = env::var("HERDR_BIN_PATH").and_then(|path| find(&path)).or_else(|| find("herdr"));
-        let mut herdr = Command::new(program.context("herdr is not on PATH")?);
-        herdr.envs(self.socket.iter().map(|socket| ("HERDR_SOCKET_PATH", socket)));
-        run(herdr.args(arguments), "", LIMIT)
+        let mut herdr = match env::var("HERDR_BIN_PATH").and_then(run::find) {
+            Some(program) => Command::new(program),
+            None => run::command(NAME)?,
+        };
+        herdr.envs(self.0.socket.iter().map(|socket| ("HERDR_SOCKET_PATH", socket)));
+        run::run(herdr.args(arguments), "", LIMIT)
     }
 
     /// The part of the answer at `result.<key>`.
@@ -78,9 +97,8 @@ impl Herdr {
     }
 
     fn pane(&self, info: &PaneInfo) -> Pane {
-        let place =
-            Place { server: Server::Herdr { socket: self.socket.clone() }, pane: info.pane_id.clone() };
-        Pane { place, tab: info.tab_id.clone(), terminal: info.terminal_id.clone() }
+        let address = PaneAddress { server: self.0.clone(), pane: info.pane_id.as_str().into() };
+        Pane { address, tab: info.tab_id.clone(), terminal: info.terminal_id.clone() }
     }
 }
 
@@ -93,9 +111,9 @@ fn succeeded(ran: Ran) -> Result<String> {
     if let (false, Some(code), Some(message)) =
         (ran.succeeded, error["code"].as_str(), error["message"].as_str())
     {
-        bail!("herdr failed with {code}: {}", one_line(message, 300));
+        bail!(say::refused(NAME, code, message));
     }
-    ran.output("herdr")
+    ran.output(NAME)
 }
 
 fn result<T: DeserializeOwned>(ran: Ran, key: &str) -> Result<T> {
@@ -103,25 +121,20 @@ fn result<T: DeserializeOwned>(ran: Ran, key: &str) -> Result<T> {
     let parsed = serde_json::from_str::<Value>(&answer)
         .ok()
         .and_then(|answer| T::deserialize(&answer["result"][key]).ok());
-    parsed.with_context(|| {
-        format!("herdr answered {:?}, which is not the JSON expected", one_line(&answer, 100))
-    })
+    parsed.with_context(|| say::answered_nonsense(NAME, &answer, "JSON"))
 }
 
-/// A terminal's id starts with the microsecond it was made in. A row's time is in whole seconds, and
-/// may be taken just before the pane is made.
+/// The earliest time at which the terminal can have been made. Its id starts with the microsecond of that.
+/// A few seconds are taken off, since the times that it is compared with are rounded and taken earlier.
 fn made_at(terminal: &str) -> Option<DateTime<Utc>> {
     let micros = i64::from_str_radix(terminal.strip_prefix("term_")?.get(..13)?, 16).ok()?;
     Some(DateTime::from_timestamp_micros(micros)? - TimeDelta::seconds(5)).filter(|made| *made < Utc::now())
 }
 
-/// An id that starts with `-` would be read as a flag.
-fn id(pane: &str) -> Result<&str> {
-    ensure!(
-        pane.starts_with(|c: char| c.is_ascii_alphanumeric()),
-        "{pane:?} is not a herdr pane id, which looks like w1:p3"
-    );
-    Ok(pane)
+/// Checks an id before it is used, since one that starts with `-` would be read as a flag.
+fn id(pane: &PaneId) -> Result<&str> {
+    ensure!(is_pane_id(pane), say::not_a_pane_id(pane, NAME, "w1:p3"));
+    Ok(pane.as_str())
 }
 
 /// The nearest name that fits `[a-z][a-z0-9_-]{0,31}`, keeping the end, which tells successors apart.
@@ -136,7 +149,7 @@ fn agent_name(name: &str) -> String {
 }
 
 impl Multiplexer for Herdr {
-    fn inspect(&self, pane: &str) -> Result<Option<Live>> {
+    fn inspect(&self, pane: &PaneId) -> Result<Option<LivePane>> {
         let ran = self.call(&["pane", "get", id(pane)?])?;
         if error_of(&ran)["code"] == "pane_not_found" {
             return Ok(None);
@@ -144,14 +157,14 @@ impl Multiplexer for Herdr {
         let info: PaneInfo = result(ran, "pane")?;
         let processes =
             self.ask::<ProcessInfo>(&["pane", "process-info", "--pane", &info.pane_id], "process_info").ok();
-        Ok(Some(Live {
+        Ok(Some(LivePane {
             pane: self.pane(&info),
             not_before: made_at(&info.terminal_id),
             workspace: info.workspace_id,
             focused: info.focused,
             root: processes.as_ref().and_then(|processes| processes.shell_pid),
-            program: processes.map_or(Foreground::Unknown, |processes| processes.foreground()),
-            agent: info.agent.map(|kind| Agent {
+            foreground: processes.map_or(Foreground::Unknown, |processes| processes.foreground()),
+            detection: info.agent.map_or(Detection::NoAgent, |kind| Detection::Agent {
                 kind,
                 status: info.agent_status,
                 session: info.agent_session.map(|session| session.value),
@@ -173,50 +186,34 @@ impl Multiplexer for Herdr {
             format!("{LAUNCH_DIR}={}", tab.launch_dir.display()),
         );
         let focus = if tab.focus { "--focus" } else { "--no-focus" };
-        let create = [
-            "tab",
-            "create",
-            "--workspace",
-            &tab.beside.workspace,
-            "--cwd",
-            &folder,
-            "--label",
-            &label,
-            "--env",
-            &handoff,
-            "--env",
-            &launch_dir,
-            focus,
-        ];
+        let mut create = vec!["tab", "create", "--workspace", &tab.beside.workspace, "--cwd", &folder];
+        create.extend(["--label", &label, "--env", &handoff, "--env", &launch_dir, focus]);
         let pane = self.pane(&self.ask(&create, "root_pane")?);
-        // The space keeps the line out of history, and is what an rc file's question would eat.
+        // The leading space keeps the line out of the shell's history. And if an rc file reads one key,
+        // the space is all that it takes.
         let line = format!(" \"$HANDOFF_BIN\" launch {}", tab.token);
-        succeeded(self.call(&["pane", "run", &pane.place.pane, &line])?)
-            .with_context(|| format!("{pane} was opened but nothing was started in it"))?;
+        succeeded(self.call(&["pane", "run", id(pane.id())?, &line])?)
+            .with_context(|| say::opened_but_empty(&pane))?;
         Ok(pane)
     }
 
-    fn close(&self, pane: &str) -> Result<()> {
+    fn close(&self, pane: &PaneId) -> Result<()> {
         self.ask::<String>(&["pane", "close", id(pane)?], "type").map(drop)
     }
 
-    fn screen(&self, pane: &str) -> Result<String> {
+    fn screen(&self, pane: &PaneId) -> Result<String> {
         succeeded(self.call(&["pane", "read", id(pane)?, "--source", "visible", "--lines", "30"])?)
     }
 
-    /// Its plain text cannot tell typing from the client's own placeholder.
-    fn has_unsent_text(&self, _pane: &str) -> bool {
-        false
+    fn styled_screen(&self, _pane: &PaneId) -> Result<Option<String>> {
+        Ok(None)
     }
 
-    /// The pane's shell stays when the program exits.
-    fn keep_on_exit(&self, _pane: &str, _keep: bool) {}
-
-    fn name_agent(&self, pane: &str, name: &str) {
-        let _ = self.call(&["agent", "rename", pane, &agent_name(name)]);
+    fn name_agent(&self, pane: &PaneId, name: &str) {
+        let _ = self.call(&["agent", "rename", pane.as_str(), &agent_name(name)]);
     }
 
-    fn notify(&self, _pane: &str, message: &str) {
+    fn notify(&self, _pane: &PaneId, message: &str) {
         let _ = self.call(&["notification", "show", "handoff", "--body", &one_line(message, 200)]);
     }
 }

@@ -1,51 +1,110 @@
-//! tmux and herdr behind one interface, and the proof that a pane is a given client's own.
+//! Terminal multiplexers behind one interface, and the proof that a pane is a given client's own.
 
 mod herdr;
+mod own_pane;
 mod tmux;
 
-use crate::host::paths::Paths;
-use crate::host::{process, registry};
-use crate::rules::client::{Pane, Place, Process, Server};
-use crate::rules::ids::{SessionId, Token};
-use crate::rules::sweep::{Agent, Foreground};
-use anyhow::{Context, Result, bail, ensure};
+pub use own_pane::{PaneOccupant, own_pane};
+
+use crate::say::panes as say;
+use crate::session::client::{Pane, PaneAddress, Server};
+use crate::session::ids::{PaneId, Token};
+use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
 use std::path::Path;
 use std::time::Duration;
 
+/// Every multiplexer that is supported.
+const KINDS: &[Kind] = &[tmux::KIND, herdr::KIND];
+
+/// How long a multiplexer has to answer.
 const LIMIT: Duration = Duration::from_secs(5);
 const SHELLS: [&str; 10] = ["sh", "bash", "zsh", "dash", "fish", "ksh", "csh", "tcsh", "nu", "ash"];
-/// Tells `handoff launch` where its file is, since a new pane has the server's environment.
+/// The variable that tells `handoff launch` where its file is, since a new pane has the server's
+/// environment and not ours.
 pub const LAUNCH_DIR: &str = "HANDOFF_LAUNCH_DIR";
+
+struct Kind {
+    name: &'static str,
+    /// The pane that the environment says this process is in.
+    claimed_pane: fn() -> Option<PaneAddress>,
+    /// Whether an id has the form of this multiplexer's ids.
+    is_pane_id: fn(&PaneId) -> bool,
+    connect: fn(Server) -> Box<dyn Multiplexer>,
+}
+
+pub trait Multiplexer {
+    /// `None` if there is no such pane, and an error if that cannot be told.
+    fn inspect(&self, pane: &PaneId) -> Result<Option<LivePane>>;
+    fn panes_in(&self, workspace: &str) -> Result<usize>;
+    fn open(&self, tab: &NewTab) -> Result<Pane>;
+    /// Closes that pane alone, whatever else is in its tab.
+    fn close(&self, pane: &PaneId) -> Result<()>;
+    fn screen(&self, pane: &PaneId) -> Result<String>;
+    /// The screen with its colour codes. `None` if this multiplexer cannot give them.
+    fn styled_screen(&self, pane: &PaneId) -> Result<Option<String>>;
+
+    // The rest are courtesies, so a failure is ignored.
+
+    /// Whether the pane, and so its last words, should stay if its program exits.
+    fn keep_on_exit(&self, _pane: &PaneId, _keep: bool) {}
+    fn name_agent(&self, _pane: &PaneId, _name: &str) {}
+    fn notify(&self, pane: &PaneId, message: &str);
+}
 
 /// A pane as the multiplexer reports it now.
 #[derive(Clone, Debug)]
-pub struct Live {
+pub struct LivePane {
     pub pane: Pane,
-    /// herdr's workspace, or tmux's session.
+    /// The group of tabs that it is in, which tmux calls a session.
     pub workspace: String,
     pub focused: bool,
-    /// The process that the pane started with; `None` if it has exited or is not told.
+    /// The process that the pane started with. `None` if it has exited, or the multiplexer does not say.
     pub root: Option<u32>,
-    /// The program in the foreground, unless it is an idle shell or nothing.
-    pub program: Foreground,
-    /// Only herdr knows of agents.
-    pub agent: Option<Agent>,
-    /// No pane of this id was this pane before then.
+    pub foreground: Foreground,
+    pub detection: Detection,
+    /// The pane was made at or after this time.
     pub not_before: Option<DateTime<Utc>>,
 }
 
-fn foreground(program: &str) -> Foreground {
-    if SHELLS.contains(&program.trim_start_matches('-')) {
-        Foreground::Nothing
-    } else {
-        Foreground::Program(program.to_owned())
-    }
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Foreground {
+    /// An idle shell, or no process at all.
+    Nothing,
+    Program(String),
+    Unknown,
+}
+
+/// What the multiplexer itself can tell about an agent in a pane.
+#[derive(Clone, Debug)]
+pub enum Detection {
+    /// This multiplexer knows nothing of agents.
+    Unsupported,
+    NoAgent,
+    Agent {
+        kind: String,
+        status: AgentStatus,
+        session: Option<String>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AgentStatus {
+    Working,
+    Idle,
+    Blocked,
+    Done,
+    Gone,
+    #[default]
+    #[serde(other)]
+    Unknown,
 }
 
 /// A new tab that runs `handoff launch TOKEN`. No user's text is in that command.
 pub struct NewTab<'a> {
-    pub beside: &'a Live,
+    pub beside: &'a LivePane,
     pub label: &'a str,
     pub folder: &'a Path,
     pub focus: bool,
@@ -54,98 +113,54 @@ pub struct NewTab<'a> {
     pub token: &'a Token,
 }
 
-pub trait Multiplexer {
-    /// `None` if there is no such pane; an error if that cannot be told.
-    fn inspect(&self, pane: &str) -> Result<Option<Live>>;
-    fn panes_in(&self, workspace: &str) -> Result<usize>;
-    fn open(&self, tab: &NewTab) -> Result<Pane>;
-    /// Closes that pane alone, whatever shares its tab.
-    fn close(&self, pane: &str) -> Result<()>;
-    fn screen(&self, pane: &str) -> Result<String>;
-    /// Whether the client's input box holds text that the user has not sent, where that can be told.
-    fn has_unsent_text(&self, pane: &str) -> bool;
-    /// Keeps the pane, and so its last words, if its program exits. Best effort, as are the next two.
-    fn keep_on_exit(&self, pane: &str, keep: bool);
-    fn name_agent(&self, pane: &str, name: &str);
-    fn notify(&self, pane: &str, message: &str);
-}
-
-pub fn connect(server: &Server) -> Box<dyn Multiplexer> {
-    match server.clone() {
-        Server::Tmux { socket, pid } => Box::new(tmux::Tmux { socket, pid }),
-        Server::Herdr { socket } => Box::new(herdr::Herdr { socket }),
+impl LivePane {
+    /// The session that the multiplexer has detected in it.
+    pub fn session(&self) -> Option<&str> {
+        if let Detection::Agent { session, .. } = &self.detection { session.as_deref() } else { None }
     }
 }
 
-/// The pane as it is now, wherever it was moved. `None` if it is gone or its id was reissued.
-pub fn find(pane: &Pane) -> Result<Option<Live>> {
-    Ok(connect(&pane.place.server)
-        .inspect(&pane.place.pane)?
-        .filter(|live| live.pane.terminal == pane.terminal))
-}
-
-/// Who is said to be in a pane.
-#[derive(Clone, Copy)]
-pub struct Tenant<'a> {
-    pub session: Option<&'a SessionId>,
-    pub process: Option<Process>,
-}
-
-/// The innermost of `places` that really holds `tenant`. An environment only claims a pane: its
-/// variables outlive moves and restarts, and leak into editors and nested multiplexers.
-pub fn own_pane(paths: &Paths, places: &[Place], tenant: Tenant) -> Result<Live> {
-    let lineage = tenant.process.map(|client| process::lineage(client.pid));
-    let mut failure = None;
-    let mut held = Vec::new();
-    for place in places {
-        match confirm(place, tenant, lineage.as_deref()) {
-            Ok(found) => held.push(found),
-            Err(error) => failure = failure.or(Some(error)),
+impl Foreground {
+    fn of(program: &str) -> Self {
+        // A login shell's name starts with a dash.
+        if SHELLS.contains(&program.trim_start_matches('-')) {
+            Self::Nothing
+        } else {
+            Self::Program(program.to_owned())
         }
     }
-    let proven = |(_, depth): &(Live, Option<usize>)| depth.is_some();
-    if let Some(error) = failure.filter(|_| !held.iter().any(proven)) {
-        return Err(error);
-    }
-    ensure!(
-        held.len() < 2 || held.iter().any(proven),
-        "both tmux and herdr claim this session, and neither can be confirmed"
-    );
-    let (live, depth) = held
-        .into_iter()
-        .min_by_key(|(_, depth)| depth.unwrap_or(usize::MAX))
-        .context("this session is not in tmux or herdr")?;
-    let clients = registry::live_sittings(paths);
-    let between = lineage.iter().flatten().take(depth.map_or(0, |depth| depth + 1)).skip(1);
-    for &pid in between {
-        let is_client =
-            clients.iter().any(|(_, client)| client.pid == pid) || registry::registered(paths, pid).is_some();
-        ensure!(!is_client, "this client runs inside another one, which owns {}", live.pane);
-    }
-    Ok(live)
 }
 
-/// The pane, and how many processes above the tenant its root is, where that can be told.
-fn confirm(place: &Place, tenant: Tenant, lineage: Option<&[u32]>) -> Result<(Live, Option<usize>)> {
-    let kind = place.server.kind();
-    ensure!(!place.pane.is_empty(), "{kind} gave this session no pane id");
-    let Some(live) = connect(&place.server).inspect(&place.pane)? else {
-        bail!("{kind} has no pane {:?}; the id is stale", place.pane)
-    };
-    let someone_elses =
-        || format!("{} does not hold this session; the id is stale or was reissued", live.pane);
-    let named = live
-        .agent
-        .as_ref()
-        .and_then(|agent| agent.session.as_deref())
-        .zip(tenant.session)
-        .map(|(named, ours)| named == ours.as_str());
-    let depth = match (live.root.filter(|&root| process::exists(root)), lineage) {
-        (Some(root), Some(lineage)) => {
-            Some(lineage.iter().position(|&pid| pid == root).with_context(someone_elses)?)
-        }
-        _ if named == Some(false) => bail!(someone_elses()),
-        _ => None,
-    };
-    Ok((live, depth))
+/// `tmux or herdr`.
+pub fn names() -> String {
+    KINDS.iter().map(|kind| kind.name).collect::<Vec<_>>().join(" or ")
+}
+
+/// The panes that the environment says this process is in.
+pub fn claimed_panes() -> Vec<PaneAddress> {
+    KINDS.iter().filter_map(|kind| (kind.claimed_pane)()).collect()
+}
+
+/// The server that this process is under, of the kind that has ids like `pane`.
+pub fn server_for(pane: &PaneId) -> Option<Server> {
+    let kinds = KINDS.iter().filter(|kind| (kind.is_pane_id)(pane));
+    kinds.filter_map(|kind| (kind.claimed_pane)()).map(|address| address.server).next()
+}
+
+pub fn connect(server: &Server) -> Result<Box<dyn Multiplexer>> {
+    let kind = KINDS.iter().find(|kind| kind.name == server.kind);
+    Ok((kind.with_context(|| say::unknown_multiplexer(&server.kind))?.connect)(server.clone()))
+}
+
+pub fn inspect(address: &PaneAddress) -> Result<Option<LivePane>> {
+    connect(&address.server)?.inspect(&address.pane)
+}
+
+pub fn screen(pane: &Pane) -> Result<String> {
+    connect(&pane.address.server)?.screen(pane.id())
+}
+
+/// The pane as it is now, wherever it was moved. `None` if it is gone or another pane has its id.
+pub fn find(pane: &Pane) -> Result<Option<LivePane>> {
+    Ok(inspect(&pane.address)?.filter(|live| live.pane.terminal == pane.terminal))
 }

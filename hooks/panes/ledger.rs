@@ -1,9 +1,11 @@
 //! Reads and rewrites a pane ledger. A line that is not changed keeps its bytes, readable or not.
 
 use super::row::{Child, Owner, Row};
-use crate::host::file::{self, MIB, PRIVATE};
-use crate::host::lock;
-use crate::rules::ids::SessionId;
+use crate::os::file::{self, MIB, PRIVATE};
+use crate::os::lock;
+use crate::say::panes as say;
+use crate::session::ids::{PaneId, SessionId};
+use crate::text::commas;
 use anyhow::{Result, bail, ensure};
 use chrono::Utc;
 use std::path::PathBuf;
@@ -26,17 +28,13 @@ pub enum Edit {
 fn parse(line: &[u8]) -> Option<Row> {
     serde_json::from_slice::<Row>(line.strip_prefix(BOM).unwrap_or(line))
         .ok()
-        .filter(|row| !row.pane().is_empty())
+        .filter(|row| !row.pane().as_str().is_empty())
 }
 
 impl PaneLedger {
     fn bytes(&self) -> Result<Vec<u8>> {
         let bytes = file::read(&self.path, MOST_BYTES)?.unwrap_or_default();
-        ensure!(
-            !matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]),
-            "{} is saved as UTF-16; save it as UTF-8",
-            self.path.display()
-        );
+        ensure!(!matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]), say::ledger_is_utf16(&self.path));
         Ok(bytes)
     }
 
@@ -49,18 +47,12 @@ impl PaneLedger {
         let bytes = self.bytes().ok()?;
         let lines = bytes.split(|&byte| byte == b'\n').enumerate();
         let unread = lines.filter(|(_, line)| !line.trim_ascii().is_empty() && parse(line).is_none());
-        let numbers: Vec<String> = unread.take(10).map(|(at, _)| (at + 1).to_string()).collect();
-        (!numbers.is_empty()).then(|| {
-            format!(
-                "{}: line {} is not one JSON object with a pane_id; it is kept, and not used",
-                self.path.display(),
-                numbers.join(", ")
-            )
-        })
+        let numbers = commas(unread.take(10).map(|(at, _)| at + 1));
+        if numbers.is_empty() { None } else { Some(say::unreadable_rows(&self.path, &numbers)) }
     }
 
-    /// Applies `edit` to each row, then appends what `append` gives if no row was touched. Says
-    /// whether anything was.
+    /// Applies `edit` to each row. If that touches none, the row `append` is added instead. Returns whether
+    /// the file was changed.
     pub fn rewrite(&self, edit: impl Fn(&mut Row) -> Result<Edit>, append: Option<&Row>) -> Result<bool> {
         let target = file::resolve(&self.path)?;
         file::private_dir(target.parent().unwrap_or(&target))?;
@@ -79,17 +71,16 @@ impl PaneLedger {
                     _ => new.extend_from_slice(line),
                 }
             }
-            match append.filter(|_| !touched) {
-                Some(row) => push(&mut new, row)?,
-                None if !touched => return Ok(false),
-                None => {}
+            if !touched {
+                let Some(row) = append else { return Ok(false) };
+                push(&mut new, row)?;
             }
             // Another tool does not take our lock, so look once more for what it wrote meanwhile.
             if self.bytes()? == old {
                 return file::replace(&self.path, &new, PRIVATE).map(|()| true);
             }
         }
-        bail!("another tool keeps changing {}; try again", self.path.display())
+        bail!(say::ledger_keeps_changing(&self.path))
     }
 
     /// Records a child. A row that is left from an earlier pane of that id is reused.
@@ -106,17 +97,15 @@ impl PaneLedger {
                 || known.was_absent
                 || child.identity.token.is_some()
                 || known.terminal.is_some_and(|terminal| Some(terminal) != child.identity.terminal);
-            let holder =
-                row.owner_pane().filter(|holder| Some(holder) != fresh.owner_pane().as_ref() && !is_stale);
-            ensure!(
-                holder.is_none(),
-                "pane {} is already recorded as a child of pane {}; nothing was changed",
-                child.pane,
-                holder.unwrap_or_default()
-            );
-            // A second `add` is no new child, so its own report stands.
-            let report = ["status", "suggestion"]
-                .map(|key| (key, row.get::<serde_json::Value>(key).filter(|_| !is_stale)));
+            if is_stale {
+                row.describe(child, owner, Utc::now());
+                return Ok(Edit::Changed);
+            }
+            if let Some(holder) = row.owner_pane() {
+                ensure!(Some(&holder) == owner.pane.as_ref(), say::already_a_child(&child.pane, &holder));
+            }
+            // The same child is being added a second time, so what it has reported still stands.
+            let report = ["status", "suggestion"].map(|key| (key, row.get::<serde_json::Value>(key)));
             row.describe(child, owner, Utc::now());
             for (key, value) in report.into_iter().filter(|(_, value)| value.is_some()) {
                 row.set(key, value);
@@ -128,7 +117,7 @@ impl PaneLedger {
     }
 
     /// Gives `heir` the rows of `giver`, who was in one of `panes`.
-    pub fn pass(&self, giver: &SessionId, panes: &[&str], heir: &Owner) -> Result<()> {
+    pub fn pass(&self, giver: &SessionId, panes: &[PaneId], heir: &Owner) -> Result<()> {
         let pass = |row: &mut Row| {
             let is_givers = row.belongs_to(Some(giver), panes);
             if is_givers {

@@ -1,59 +1,76 @@
-//! The pane ledger: one row for each pane that a session started. Other tools share the format, so
-//! rows are kept as they were written, and only the fields that change are touched.
+//! The panes that a session has started for other agents. A *pane ledger* has one row for each.
+//!
+//! Other tools share the ledger's format, so rows are kept as they were written, and only the fields that
+//! change are touched.
 
+pub mod children;
 mod ledger;
 mod row;
+pub mod sweep;
+mod verdict;
 
-pub use ledger::{Edit, PaneLedger};
-pub use row::{Child, Identity, Owner, Row};
+pub use ledger::PaneLedger;
+pub use row::{Child, Row, Suggestion};
 
-use crate::host::env;
-use crate::host::paths::Paths;
-use crate::ledger::State;
-use crate::rules::ids::SessionId;
-use crate::rules::sweep::Status;
-use crate::text::one_line;
+use crate::mux::AgentStatus;
+use crate::os::env;
+use crate::say;
+use crate::scope::Scope;
+use crate::session::State;
+use crate::session::ids::SessionId;
+use crate::text::{commas, one_line};
+use anyhow::{Result, ensure};
 use std::path::PathBuf;
 
-/// The ledgers in which a session's rows can be. New rows go to the first. `inherited` is one that a
-/// predecessor's environment named.
-pub fn ledgers(
-    paths: &Paths,
-    session: Option<&SessionId>,
-    state: &State,
-    inherited: Option<PathBuf>,
-) -> Vec<PaneLedger> {
-    let of = |session: &SessionId| paths.panes().join(format!("{session}.jsonl"));
-    let mut files: Vec<PathBuf> = match env::pane_ledger() {
-        Some(shared) => vec![shared],
-        None => state
-            .heritage
-            .ancestors
-            .iter()
-            .rev()
-            .map(|ancestor| of(&ancestor.session))
-            .filter(|path| path.exists())
-            .chain(session.map(of))
-            .collect(),
-    };
-    files.extend(inherited.filter(|path| !files.contains(path)));
-    files.into_iter().map(|path| PaneLedger { path }).collect()
+/// The pane ledger that the environment names, which other tools may write too.
+pub fn shared_ledger() -> Option<PathBuf> {
+    env::path("HERDR_LEDGER").or_else(|| Some(env::path("OFFICE_STATE_DIR")?.join("panes.jsonl")))
+}
+
+/// The files in which a session's rows can be. There is never a global one, because one session's sweep
+/// must not see another's children unless the user asks for that.
+fn ledger_files(scope: &Scope, state: &State) -> Vec<PathBuf> {
+    if let Some(shared) = shared_ledger() {
+        return vec![shared];
+    }
+    let file_of = |session: &SessionId| scope.paths.panes().join(format!("{session}.jsonl"));
+    let inherited = state.inherited.ancestors.iter().rev().map(|ancestor| file_of(&ancestor.session));
+    inherited.filter(|path| path.exists()).chain(scope.session.as_ref().map(file_of)).collect()
+}
+
+/// The session's pane ledgers. There is at least one, and new rows go to the first.
+pub fn ledgers(scope: &Scope, state: &State) -> Result<Vec<PaneLedger>> {
+    let files = ledger_files(scope, state);
+    ensure!(!files.is_empty(), say::panes::no_ledger(scope.names()));
+    Ok(files.into_iter().map(|path| PaneLedger { path }).collect())
+}
+
+/// Makes the scope's session the owner of `giver`'s child panes.
+pub fn inherit(scope: &Scope, giver: &SessionId) -> Result<()> {
+    let (state, old) = (scope.state()?, scope.paths.ledger(giver).read_brief()?.client);
+    let mut files = ledger_files(scope, &state);
+    files.extend(old.pane_ledger.clone().filter(|path| !files.contains(path)));
+    files.retain(|path| path.exists());
+    if files.is_empty() {
+        return Ok(());
+    }
+    let heir = children::owner(scope, &state);
+    files.into_iter().try_for_each(|path| PaneLedger { path }.pass(giver, &old.claimed_pane_ids(), &heir))
 }
 
 /// A line for each of the session's own rows.
-pub fn describe_children(paths: &Paths, session: Option<&SessionId>, state: &State) -> Vec<String> {
-    let panes: Vec<&str> = state.client.places.iter().map(|place| place.pane.as_str()).collect();
-    let rows =
-        ledgers(paths, session, state, None).into_iter().flat_map(|ledger| ledger.rows().unwrap_or_default());
+pub fn describe_children(scope: &Scope, state: &State) -> Vec<String> {
+    let own_panes = state.client.claimed_pane_ids();
+    let rows = ledger_files(scope, state)
+        .into_iter()
+        .flat_map(|path| PaneLedger { path }.rows().unwrap_or_default());
     let describe = |row: Row| {
-        let fields = ["agent", "status", "suggestion", "session_id", "worktree", "note"]
-            .into_iter()
-            .filter_map(|key| Some(format!("{key} {}", row.text(key)?)));
+        let keys = ["agent", "status", "suggestion", "session_id", "worktree", "note"];
+        let fields = keys.into_iter().filter_map(|key| Some(format!("{key} {}", row.text(key)?)));
         let tab = row.identity().tab.map(|tab| format!("tab {tab}"));
-        one_line(
-            &format!("{}: {}", row.pane(), tab.into_iter().chain(fields).collect::<Vec<_>>().join(", ")),
-            400,
-        )
+        one_line(&format!("{}: {}", row.pane(), commas(tab.into_iter().chain(fields))), 400)
     };
-    rows.filter(|row| row.belongs_to(session, &panes) && row.status() != Status::Gone).map(describe).collect()
+    let is_ours =
+        |row: &Row| row.belongs_to(scope.session.as_ref(), &own_panes) && row.status() != AgentStatus::Gone;
+    rows.filter(is_ours).map(describe).collect()
 }

@@ -1,8 +1,9 @@
 //! One row of the pane ledger.
 
-use crate::rules::client::{Pane, Server};
-use crate::rules::ids::{SessionId, Token};
-use crate::rules::sweep::{Status, Suggestion};
+use crate::harness;
+use crate::mux::AgentStatus;
+use crate::session::client::{Pane, Server};
+use crate::session::ids::{PaneId, SessionId, Token};
 use chrono::{DateTime, SecondsFormat, Utc};
 use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use std::path::PathBuf;
 
-/// Our one field of our own.
+/// The one field that we add to the shared format.
 const IDENTITY: &str = "handoff";
 
 /// Values stay as raw JSON, so another tool's numbers and escapes are written back unchanged.
@@ -37,15 +38,25 @@ pub struct Identity {
     pub reported_at: Option<DateTime<Utc>>,
 }
 
+/// What a child says about its own pane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Suggestion {
+    Closeable,
+    Reusable,
+    Compactable,
+}
+
+/// The session that started a child, and the pane that it is in.
 pub struct Owner {
     pub session: Option<SessionId>,
-    pub pane: Option<String>,
+    pub pane: Option<PaneId>,
     pub terminal: Option<String>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Child {
-    pub pane: String,
+    pub pane: PaneId,
     pub agent: Option<String>,
     pub kind: Option<String>,
     pub session: Option<String>,
@@ -57,12 +68,12 @@ pub struct Child {
 impl Child {
     pub fn in_pane(pane: &Pane) -> Self {
         let identity = Identity {
-            server: Some(pane.place.server.clone()),
+            server: Some(pane.address.server.clone()),
             tab: Some(pane.tab.clone()),
             terminal: Some(pane.terminal.clone()),
             ..Identity::default()
         };
-        Self { pane: pane.place.pane.clone(), identity, ..Self::default() }
+        Self { pane: pane.address.pane.clone(), identity, ..Self::default() }
     }
 }
 
@@ -79,15 +90,15 @@ impl Row {
         self.0.extend(to_raw_value(&value).ok().map(|value| (key.to_owned(), value)));
     }
 
-    pub fn pane(&self) -> String {
-        self.text("pane_id").unwrap_or_default()
+    pub fn pane(&self) -> PaneId {
+        self.get("pane_id").unwrap_or_default()
     }
 
-    pub fn owner_pane(&self) -> Option<String> {
-        self.text("orchestrator_pane_id")
+    pub fn owner_pane(&self) -> Option<PaneId> {
+        self.text("orchestrator_pane_id").as_deref().map(PaneId::from)
     }
 
-    pub fn status(&self) -> Status {
+    pub fn status(&self) -> AgentStatus {
         self.get("status").unwrap_or_default()
     }
 
@@ -111,19 +122,18 @@ impl Row {
         self.set(IDENTITY, Identity { format: 1, ..identity });
     }
 
-    /// By the session where the row names one of ours; another tool's row goes by the pane.
-    pub fn belongs_to(&self, session: Option<&SessionId>, panes: &[&str]) -> bool {
+    /// Whether the row is a child of `session`, which is in one of `panes`. Our own rows name their owner's
+    /// session. Another tool's row can only be judged by its owner's pane.
+    pub fn belongs_to(&self, session: Option<&SessionId>, panes: &[PaneId]) -> bool {
         let named = self.get::<SessionId>("orchestrator_session_id");
         let by_pane = (named.is_none() || self.identity().format == 0)
-            && self.owner_pane().is_some_and(|pane| panes.contains(&pane.as_str()));
+            && self.owner_pane().is_some_and(|pane| panes.contains(&pane));
         !self.is_closed() && (by_pane || (named.is_some() && named.as_ref() == session))
     }
 
     /// Ids belong to one server, and a shared ledger can hold rows from several.
     pub fn may_be_on(&self, server: &Server) -> bool {
-        self.identity()
-            .server
-            .is_none_or(|own| own.kind() == server.kind() && own.socket() == server.socket())
+        self.identity().server.is_none_or(|own| own.kind == server.kind && own.socket == server.socket)
     }
 
     /// Whether both describe one pane, at one time.
@@ -141,14 +151,14 @@ impl Row {
     pub fn describe(&mut self, child: &Child, owner: &Owner, now: DateTime<Utc>) {
         self.set("pane_id", &child.pane);
         self.set("agent", &child.agent);
-        self.set("kind", child.kind.as_deref().unwrap_or("claude"));
+        self.set("kind", child.kind.as_deref().unwrap_or(harness::current().names().program));
         self.set("session_id", &child.session);
         self.set("worktree", &child.worktree);
         self.set("spawned_at", now.to_rfc3339_opts(SecondsFormat::Secs, true));
-        // Hold their place in the order of keys; `give_to` fills them in.
+        // These two are set now only to fix the order of the keys. `give_to` fills them in.
         self.set("orchestrator_pane_id", ());
         self.set("orchestrator_session_id", ());
-        self.set("status", Status::Working);
+        self.set("status", AgentStatus::Working);
         self.set("suggestion", ());
         self.set("note", &child.note);
         self.set("closed", false);

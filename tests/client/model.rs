@@ -183,10 +183,10 @@ impl Script {
         let is_turn = body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
         let (blocks, tokens) = if is_turn { self.next_step(body) } else { (vec![text("ok")], 2000) };
         let output = 50 + self.replies;
-        for (total, more) in
-            self.reported.iter_mut().zip([1, 10, tokens - 1000, 990, output]).filter(|_| is_turn)
-        {
-            *total += more;
+        if is_turn {
+            for (total, more) in self.reported.iter_mut().zip([1, 10, tokens - 1000, 990, output]) {
+                *total += more;
+            }
         }
         let usage = json!({
             "input_tokens": 10,

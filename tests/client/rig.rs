@@ -1,8 +1,7 @@
 //! The published client in a private tmux server, with handoff installed as a user would have it.
 
 use super::model::{Model, Request, Step, bash, call, say, tool};
-use crate::support::{Kind, Lab, Mux, assert_lacks, note};
-use handoff::host::run::poll;
+use crate::support::{Kind, Lab, Mux, assert_lacks, note, system};
 use serde_json::{Value, json};
 use std::time::Duration;
 
@@ -10,7 +9,7 @@ const KEY: &str = "dummy-key-for-the-mock-0123456789";
 
 /// Nothing is allowed but what `install` allows, and the stand-in `gh`.
 pub fn installed() -> (Lab, Model) {
-    let client = handoff::host::env::path("HANDOFF_TEST_CLAUDE")
+    let client = system::path_variable("HANDOFF_TEST_CLAUDE")
         .expect("HANDOFF_TEST_CLAUDE must name the client; tests/real sets it");
     let (mut lab, model) = (Lab::with_folders("my home", "project"), Model::start());
     std::os::unix::fs::symlink(client, lab.root.join("bin/claude")).unwrap();
@@ -29,7 +28,7 @@ pub fn installed() -> (Lab, Model) {
     trust(&lab, true);
     lab.write(".claude/settings.json", json!({"permissions": {"allow": ["Bash(gh *)"]}}).to_string());
     // `tests/real` also runs the main job with executables that `cargo install` built.
-    let handoff = handoff::host::env::path("HANDOFF_TEST_INSTALLER")
+    let handoff = system::path_variable("HANDOFF_TEST_INSTALLER")
         .unwrap_or_else(|| crate::support::executable("handoff"));
     crate::support::Ran::of(lab.command(handoff, &["install"]), b"").ok();
     (lab, model)
@@ -67,7 +66,7 @@ impl<'a> Rig<'a> {
     /// On a timeout it shows every screen, where a permission prompt would be.
     #[track_caller]
     pub fn wait<T>(&self, what: &str, ready: impl FnMut() -> Option<T>) -> T {
-        let Some(answer) = poll(Duration::from_secs(90), Duration::from_millis(50), ready) else {
+        let Some(answer) = system::poll(90, ready) else {
             let screens: Vec<String> =
                 self.mux.panes().iter().map(|pane| format!("=== {pane}\n{}", self.screen(pane))).collect();
             panic!("timed out waiting for {what}\n{}\nfaults: {}", screens.join("\n"), self.lab.faults());
@@ -76,10 +75,8 @@ impl<'a> Rig<'a> {
     }
 
     pub fn screen(&self, pane: &str) -> String {
-        handoff::text::last_lines(
-            &self.mux.call(&["capture-pane", "-p", "-J", "-S", "-500", "-t", pane]),
-            500,
-        )
+        let screen = self.mux.call(&["capture-pane", "-p", "-J", "-S", "-500", "-t", pane]);
+        screen.lines().filter(|line| !line.trim().is_empty()).collect::<Vec<_>>().join("\n")
     }
 
     #[track_caller]
@@ -89,8 +86,7 @@ impl<'a> Rig<'a> {
 
     /// The entries in the client's own list of running sessions.
     pub fn registered(&self) -> Vec<Value> {
-        let files = handoff::host::file::list_of(&self.lab.home.join(".claude/sessions"), "json").unwrap();
-        files.iter().filter_map(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok()).collect()
+        system::read_json_files(&self.lab.home.join(".claude/sessions"))
     }
 
     /// Waits for a running client that `fits`, by its entry in that list.
@@ -112,7 +108,7 @@ impl<'a> Rig<'a> {
         self.shows(&pane, "❯");
         let session = self.wait("the session to start", || {
             let in_pane = |entry: &Value| {
-                handoff::host::process::lineage(entry["pid"].as_u64().unwrap() as u32).contains(
+                system::lineage(entry["pid"].as_u64().unwrap() as u32).contains(
                     &self.mux.call(&["display-message", "-p", "-t", &pane, "#{pane_pid}"]).parse().unwrap(),
                 )
             };
@@ -178,11 +174,9 @@ impl<'a> Rig<'a> {
     }
 
     pub fn transcript(&self, client: &Client) -> String {
-        let paths = handoff::host::paths::Paths {
-            home: self.lab.home.clone(),
-            config: self.lab.home.join(".claude"),
-        };
-        self.lab.read(handoff::transcript::find(&paths, &client.session.parse().unwrap()).unwrap())
+        let projects = system::list(&self.lab.home.join(".claude/projects"));
+        let mut paths = projects.iter().map(|project| project.join(format!("{}.jsonl", client.session)));
+        self.lab.read(paths.find(|path| path.exists()).unwrap())
     }
 }
 
@@ -194,9 +188,7 @@ impl Drop for Rig<'_> {
         for pane in self.mux.panes() {
             self.mux.close(&pane);
         }
-        poll(Duration::from_secs(10), Duration::from_millis(50), || {
-            (!clients.iter().any(|&pid| handoff::host::process::exists(pid))).then_some(())
-        });
+        system::poll(10, || (!clients.iter().any(|&pid| system::is_running(pid))).then_some(()));
     }
 }
 

@@ -92,7 +92,7 @@ fn an_operator_hands_off_by_itself_three_times_and_loses_no_item() {
                 send("planner-m1", &format!("Ready: the last item I have is planner-m1-{last}.")),
             ],
         );
-        model.when("The hold is over", [send("operator-m1", &item(held))]);
+        model.when("the hold is over", [send("operator-m1", &item(held))]);
         model.when(
             &format!("round {round} begins"),
             [Step::of((first..=last).map(|number| message("operator-m1", &item(number))).collect())],

@@ -5,7 +5,7 @@
 //! `confirm <pane>`, and `agent-<terminal id>` holds a status and a session id, which the real one
 //! reads off the screen. `stand-in restart` gives every pane a new terminal.
 
-use handoff::host::{env, file, lock, process};
+use super::system;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::io::Write;
@@ -56,25 +56,25 @@ fn recorded(name: &str, results: Value) -> Answer {
 }
 
 pub fn run(arguments: &[String]) -> i32 {
-    let folder = env::path("HERDR_SOCKET_PATH").unwrap().parent().unwrap().to_owned();
+    let folder = system::path_variable("HERDR_SOCKET_PATH").unwrap().parent().unwrap().to_owned();
     let fault = std::fs::read_to_string(folder.join("fault")).unwrap_or_default();
-    let mut calls = file::options().append(true).create(true).open(folder.join("calls")).unwrap();
+    let mut calls = std::fs::File::options().append(true).create(true).open(folder.join("calls")).unwrap();
     calls.write_all(format!("{}\n", json!(arguments)).as_bytes()).unwrap();
     let answer = match fault.as_str() {
         "down" => Err("server-not-running-pane-get"),
         "garbage" => Ok("thread 'main' panicked".into()),
         "hang" => return (std::thread::sleep(std::time::Duration::from_secs(60)), 1).1,
         _ => {
-            let _lock = lock::hold(&folder).unwrap();
+            let _lock = system::lock(&folder);
             let path = folder.join("state.json");
             let known = std::fs::read(&path).map(|bytes| serde_json::from_slice(&bytes).unwrap());
             let mut server = Server {
                 folder,
                 ..known.unwrap_or_else(|_| Server { env: std::env::vars().collect(), ..Server::default() })
             };
-            server.panes.retain(|pane| process::exists(pane.shell));
+            server.panes.retain(|pane| system::is_running(pane.shell));
             let answer = server.answer(&arguments.iter().map(String::as_str).collect::<Vec<_>>(), &fault);
-            file::replace_transient(&path, json!(server).to_string().as_bytes()).unwrap();
+            system::write_whole(&path, &json!(server));
             answer
         }
     };
@@ -159,7 +159,7 @@ impl Server {
                 )
             }
             ["pane", "run", id, text] => {
-                let mut keys = file::options()
+                let mut keys = std::fs::File::options()
                     .write(true)
                     .open(self.folder.join(format!("keys-{}", self.find(id)?.shell)))
                     .unwrap();
@@ -177,7 +177,7 @@ impl Server {
                     return Err("pane-close-confirmation-required");
                 }
                 let _ = rustix::process::kill_process_group(
-                    process::pid(pane.shell).unwrap(),
+                    system::pid(pane.shell),
                     rustix::process::Signal::KILL,
                 );
                 self.panes.retain(|other| other.id != pane.id);
@@ -273,7 +273,7 @@ impl Server {
         described.as_object_mut().unwrap().extend(ids.as_object().unwrap().clone());
         let told =
             std::fs::read_to_string(self.folder.join(format!("agent-{}", pane.terminal))).unwrap_or_default();
-        let mut told = told.split_whitespace().filter(|_| is_agent);
+        let mut told = if is_agent { told.as_str() } else { "" }.split_whitespace();
         told.next().into_iter().for_each(|status| described["agent_status"] = status.into());
         match told.next() {
             Some(session) => described["agent_session"]["value"] = session.into(),
@@ -284,10 +284,9 @@ impl Server {
 }
 
 fn foreground(pane: &Pane) -> Option<(String, u32)> {
-    file::list_of(&super::home().join("residents"), "json").unwrap().iter().find_map(|path| {
-        let resident: Value = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
+    system::read_json_files::<Value>(&super::home().join("residents")).iter().find_map(|resident| {
         let pid = resident["pid"].as_u64()? as u32;
-        (process::exists(pid) && process::lineage(pid).contains(&pane.shell))
+        (system::is_running(pid) && system::lineage(pid).contains(&pane.shell))
             .then(|| (resident["name"].as_str().unwrap().to_owned(), pid))
     })
 }

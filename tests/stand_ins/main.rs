@@ -3,6 +3,8 @@
 
 mod gh;
 mod herdr;
+#[path = "../support/system.rs"]
+mod system;
 
 use serde_json::{Value, json};
 use std::path::PathBuf;
@@ -18,7 +20,7 @@ fn main() {
 }
 
 fn home() -> PathBuf {
-    handoff::host::env::path("HOME").unwrap()
+    system::path_variable("HOME").unwrap()
 }
 
 /// Any other program, such as `claude`: it writes down how it was started, and stays. The test then
@@ -37,7 +39,12 @@ fn resident(name: &str, arguments: &[String]) -> i32 {
     });
     println!("{}", std::fs::read_to_string(home().join("screen")).unwrap_or_default());
     let path = home().join(format!("residents/{}.json", std::process::id()));
-    handoff::host::file::replace_transient(&path, record.to_string().as_bytes()).unwrap();
+    if name == "claude" {
+        let given_name = arguments.windows(2).find(|pair| pair[0] == "-n").map(|pair| pair[1].as_str());
+        let entry = system::client_entry(std::process::id(), given_name, "idle");
+        system::write_whole(&home().join(format!(".claude/sessions/{}.json", std::process::id())), &entry);
+    }
+    system::write_whole(&path, &record);
     while path.exists() {
         std::thread::sleep(std::time::Duration::from_millis(100));
     }

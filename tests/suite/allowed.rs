@@ -1,6 +1,6 @@
 //! What runs with no permission prompt, and what a cloned project can set, stays within bounds.
 
-use crate::support::{Lab, Ran, assert_has, assert_lacks, note};
+use crate::support::{Lab, Ran, assert_has, assert_lacks, note, system};
 use serde_json::json;
 use std::os::unix::fs::symlink;
 
@@ -18,9 +18,11 @@ fn no_allowed_subcommand_reads_writes_or_runs_what_its_caller_chooses() {
         .unwrap();
     let before = lab.tree("outside");
     let (absolute, ran) = (outside.to_str().unwrap(), lab.home.join("outside/ran"));
-    let command = format!("$(touch {0}); touch {0}", handoff::text::shell_word(ran.to_str().unwrap()));
+    let command = format!("$(touch {0}); touch {0}", system::shell_word(&ran));
     let mut tried = 0;
-    for rule in handoff::install::entries::rules() {
+    let entries = Lab::new().cli(&["install", "--no-settings"]).json();
+    for rule in entries["permissions"]["allow"].as_array().unwrap() {
+        let rule = rule.as_str().unwrap();
         let Some(verb) = rule.strip_prefix("Bash(handoff ").and_then(|rest| rest.strip_suffix(" *)")) else {
             continue;
         };

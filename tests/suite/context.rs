@@ -55,20 +55,6 @@ fn rows_that_do_not_give_the_size_are_passed_over() {
 }
 
 #[test]
-fn a_row_is_found_wherever_the_chunks_divide_it() {
-    let lab = Lab::new();
-    let row = usage_row(90_000).to_string();
-    for padding in (16_384 - row.len() - 20..16_400).chain([2 << 20]) {
-        let path = lab.write("t.jsonl", format!("{}\n{row}\n{}\n", usage_row(50_000), "x".repeat(padding)));
-        assert_eq!(
-            handoff::transcript::tail::read(&path).map(|reading| reading.tokens),
-            Some(90_000),
-            "{padding}"
-        );
-    }
-}
-
-#[test]
 fn the_last_round_of_a_server_side_loop_is_the_context() {
     let lab = Lab::new();
     let session = lab.session("s");

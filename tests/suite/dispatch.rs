@@ -1,6 +1,6 @@
 //! `handoff dispatch` and the gate.
 
-use crate::support::{Kind, Lab, Mux, Ran, assert_has, assert_lacks, executable, note, wait_for};
+use crate::support::{Kind, Lab, Mux, Ran, assert_has, assert_lacks, executable, note, system, wait_for};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 
@@ -137,9 +137,7 @@ fn verify_survives_a_command_that_hangs_reads_stdin_or_floods() {
         checks[2]["last_lines"].as_str().is_some_and(|tail| tail.ends_with("end") && tail.len() < 20_000)
     );
     let left_running = lab.read(lab.project.join("pid")).trim().parse().unwrap();
-    wait_for("the background job to be killed", || {
-        (!handoff::host::process::exists(left_running)).then_some(())
-    });
+    wait_for("the background job to be killed", || (!system::is_running(left_running)).then_some(()));
 }
 
 #[test]
@@ -171,10 +169,7 @@ fn verify_shows_progress_on_a_terminal() {
     let lab = Lab::new();
     with_block(&lab, "slow", "until test -f go; do sleep 0.1; done");
     let mux = Mux::new(&lab, Kind::Tmux);
-    mux.run(
-        &mux.first,
-        &format!("{} dispatch verify 1", handoff::text::shell_word(executable("handoff").to_str().unwrap())),
-    );
+    mux.run(&mux.first, &format!("{} dispatch verify 1", system::shell_word(&executable("handoff"))));
     let shows = |text: &str| {
         wait_for(text, || mux.call(&["capture-pane", "-p", "-t", &mux.first]).contains(text).then_some(()))
     };

@@ -1,6 +1,6 @@
 //! Kills, full disks, stuck locks and bad input: nothing recorded is lost, and no session is harmed.
 
-use crate::support::{Lab, Ran, Said, Session, assert_has, assert_lacks, executable, note, wrapped};
+use crate::support::{Lab, Ran, Said, Session, assert_has, assert_lacks, executable, note, system, wrapped};
 use serde_json::{Value, json};
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
@@ -152,7 +152,7 @@ fn events_wait_out_a_lock_that_is_never_released_and_are_folded_in_once() {
     lab.cli(&["install"]).ok();
     let session = lab.session("s");
     session.posts(10);
-    let (lock, before) = (handoff::host::lock::hold(&session.ledger()).unwrap(), lab.read(session.ledger()));
+    let (lock, before) = (system::lock(&session.ledger()), lab.read(session.ledger()));
     session.posts(2).assert_silent();
     session.receive("x", "x-1\nWhy?");
     session.cli(&["count", "close"]).ok();

@@ -17,15 +17,16 @@ macro_rules! on_both {
 }
 
 mod allowed;
+mod architecture;
 mod context;
 mod counting;
 mod dispatch;
 mod faults;
-mod fuzz;
+
 mod install;
 mod interface;
 mod items;
-mod machine;
+
 mod notes;
 mod panes;
 mod released;
@@ -35,3 +36,4 @@ mod succession;
 mod suggestion;
 mod team;
 mod tokens;
+mod wording;

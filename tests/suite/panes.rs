@@ -1,7 +1,7 @@
 //! The pane ledger and the sweep.
 
 use super::succession::Starting;
-use crate::support::{Kind, Lab, Mux, Ran, Resident, Said, Session, assert_has, note, wait_for};
+use crate::support::{Kind, Lab, Mux, Ran, Resident, Said, Session, assert_has, note, system, wait_for};
 use serde_json::{Value, json};
 
 on_both!(HerdrStandIn:
@@ -139,8 +139,7 @@ fn only_the_callers_own_children_are_ever_closed(kind: Kind) {
     if kind == Kind::Tmux {
         panes.iter().for_each(|pane| mux.close(pane));
         wait_for("the server to exit", || {
-            (!handoff::host::process::exists(mine.env["TMUX"].split(',').nth(1).unwrap().parse().unwrap()))
-                .then_some(())
+            (!system::is_running(mine.env["TMUX"].split(',').nth(1).unwrap().parse().unwrap())).then_some(())
         });
         mux.workspace();
         mux.tab();

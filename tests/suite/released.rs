@@ -26,13 +26,8 @@ fn lab() -> Lab {
 fn ledgers_of_format_1_open_whole() {
     let lab = lab();
     let (old, new) = (lab.session("old"), lab.session("new"));
-    for session in [&old, &new] {
-        assert!(
-            lab.read(session.ledger())
-                .lines()
-                .all(|line| handoff::ledger::Line::parse(line.as_bytes()).is_some())
-        );
-    }
+    assert_has(&lab.cli(&["doctor"]).exits(1), &["state"]);
+    assert_lacks(&lab.cli(&["doctor"]).exits(1), &["unreadable line"]);
     assert_eq!(old.status()["counts"], json!({"close": 3, "post": 12}));
     assert_eq!([&old.status()["handoff"]["successor"], &old.status()["handoff"]["close"]], ["new", "closed"]);
     let status = new.status();
@@ -56,8 +51,7 @@ fn a_note_and_a_pane_ledger_of_format_1_open_whole() {
     let reader = lab.started("reader", "");
     assert_has(&reader.cli(&["resume", "m7"]).ok(), &["Ship the export.", "2. Where?"]);
     assert_has(&lab.read(reader.save(&note("g", "none"))), &["] CSV only."]);
-    let ledger = handoff::panes::PaneLedger { path: lab.home.join(".claude/handoff/panes/old.jsonl") };
-    assert!(ledger.rows().unwrap()[0].identity().terminal.is_some());
+    assert!(lab.session("new").cli(&["pane", "list", "--json"]).json()[0]["handoff"]["terminal"].is_string());
     assert_eq!(lab.session("new").cli(&["pane", "list", "--json"]).json()[0]["agent"], "helper");
 }
 

@@ -159,7 +159,7 @@ fn a_note_as_people_write_it_reads_like_a_clean_one() {
     );
     let read = |text: &str| {
         let path = lab.write(lab.project.join(".claude/handoffs/n.md"), text);
-        let session = lab.session(&handoff::text::fingerprint(text));
+        let session = lab.session(&uuid::Uuid::new_v4().to_string());
         let mut resumed = session.cli(&["resume", path.to_str().unwrap(), "--json"]).json();
         resumed["text"] = session.status()["decisions"].take();
         session.try_save(text, &["copy"]).ok();

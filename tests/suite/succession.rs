@@ -1,7 +1,7 @@
 //! `start`, `cancel` and `close`, with stand-in clients in real panes.
 
 use crate::support::{
-    Kind, Lab, Mux, Ran, Resident, Said, Session, assert_has, assert_lacks, note, wait_for,
+    Kind, Lab, Mux, Ran, Resident, Said, Session, assert_has, assert_lacks, note, system, wait_for,
 };
 use serde_json::{Value, json};
 use std::process::Child;
@@ -82,8 +82,7 @@ fn the_successor_takes_over_and_only_the_old_pane_closes(kind: Kind) {
         [Some("claude-opus-5-6"), Some("medium"), Some("default")]
     );
     assert!(
-        handoff::rules::role::answers_to(client.flag("-n").unwrap(), "work")
-            && client.flag("-n") != Some("work")
+        client.flag("-n").unwrap().strip_prefix("work-").is_some_and(|time| time.len() == 4)
             && client.flag("--verbose") == Some("--")
     );
     assert_eq!(
@@ -208,6 +207,8 @@ fn what_disturbs_the_old_session_keeps_its_pane(kind: Kind) {
         assert_has(&retired.model, &["retired"]);
         assert_eq!(retired.title, format!("{name}-retired"));
         old.name = Some(retired.title);
+        assert_eq!(new.prompt("the name is still taken").title, "");
+        client.list_as(&lab, old.name.as_deref(), "idle");
         assert_has(&old.prompt("hello?").model, &["retired"]);
         assert_eq!(new.prompt("go on").title, name);
         assert!(client.is_alive());
@@ -269,10 +270,25 @@ fn users_text_stays_text_and_keys_stay_private(kind: Kind) {
     assert_eq!(Said::from(Ran::wait(first_prompt)).title, name);
     assert_lacks(&client.arguments.concat(), &[KEY]);
     assert!(lab.tree(&lab.home).keys().all(|path| !path.ends_with("pwned")));
-    let calls = std::fs::read(lab.root.join("herdr/calls")).unwrap_or_default();
-    for content in lab.tree(".claude").values().chain([&calls]) {
+    assert_has(&mux.calls(), &["launch"]);
+    assert_lacks(&mux.calls(), &[KEY]);
+    for content in lab.tree(".claude").values() {
         assert_lacks(&String::from_utf8_lossy(content), &[KEY]);
     }
+}
+
+#[test]
+fn the_pane_stays_while_the_clients_own_list_says_that_it_is_busy() {
+    let lab = Lab::new();
+    let mux = Mux::with_stand_in_client(&lab, Kind::HerdrStandIn);
+    let (session, client) = saved(&mux, "s", "");
+    session.cli(&["close"]).ok();
+    client.list_as(&lab, None, "busy");
+    session.stop("Bye.");
+    std::thread::sleep(std::time::Duration::from_secs(3));
+    assert_eq!(session.status()["handoff"]["close"], "armed");
+    client.list_as(&lab, None, "idle");
+    assert_eq!(outcome(&session)["close"], "closed");
 }
 
 #[test]
@@ -352,7 +368,7 @@ fn a_client_inside_another_client_closes_nothing() {
     let pane = mux.tab();
     mux.run(&pane, "sh -c 'claude; :'");
     let client = mux.next_resident();
-    let outer = handoff::host::process::lineage(client.pid)[1];
+    let outer = system::lineage(client.pid)[1];
     lab.session("outer").with("CLAUDE_PID", &outer.to_string()).start("startup");
     let inner = client.session(&lab, "inner");
     inner.save(&note("g", "none"));

@@ -1,11 +1,11 @@
 //! A scratch home with a git project in it.
 
+use super::system;
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
 
 pub struct Lab {
     pub root: PathBuf,
@@ -73,10 +73,7 @@ pub fn fixture(path: &str) -> PathBuf {
 
 #[track_caller]
 pub fn wait_for<T>(what: &str, ready: impl FnMut() -> Option<T>) -> T {
-    let Some(answer) = handoff::host::run::poll(Duration::from_secs(60), Duration::from_millis(25), ready)
-    else {
-        panic!("timed out waiting for {what}")
-    };
+    let Some(answer) = system::poll(60, ready) else { panic!("timed out waiting for {what}") };
     answer
 }
 
@@ -95,9 +92,9 @@ impl Lab {
         for folder in [&project, &bin, &root.join("tmp")] {
             std::fs::create_dir_all(folder).unwrap();
         }
-        let tools = ["git", "tmux"].into_iter().filter_map(handoff::host::run::find);
-        tools
-            .for_each(|tool| std::os::unix::fs::symlink(&tool, bin.join(tool.file_name().unwrap())).unwrap());
+        if let Some(git) = system::find_program("git") {
+            std::os::unix::fs::symlink(git, bin.join("git")).unwrap();
+        }
         let env = [
             ("HOME", home.display().to_string()),
             ("PATH", format!("{}:/usr/bin:/bin", bin.display())),
@@ -170,6 +167,16 @@ impl Lab {
         String::from_utf8_lossy(&std::fs::read(self.home.join(path)).unwrap()).into()
     }
 
+    /// Puts a shell script on PATH under `name`.
+    pub fn script(&self, name: &str, text: &str) {
+        let path = self.root.join("bin").join(name);
+        let _ = std::fs::remove_file(&path);
+        // Another thread's child could inherit a file that we held open, and then it could not be run.
+        let mut install = self.command("sh", &["-c", "cat >\"$0\" && chmod +x \"$0\""]);
+        install.arg(path);
+        Ran::of(install, format!("#!/bin/sh\n{text}\n").as_bytes()).ok();
+    }
+
     pub fn configure(&self, toml: &str) {
         self.write(".claude/handoff/config.toml", toml);
     }
@@ -181,7 +188,7 @@ impl Lab {
     /// Every file under `folder`, with its content.
     pub fn tree(&self, folder: impl AsRef<Path>) -> BTreeMap<PathBuf, Vec<u8>> {
         let mut files = BTreeMap::new();
-        for path in handoff::host::file::list(&self.home.join(folder)).unwrap() {
+        for path in system::list(&self.home.join(folder)) {
             if path.is_dir() {
                 files.extend(self.tree(&path));
             } else {

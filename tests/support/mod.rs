@@ -3,6 +3,7 @@
 mod lab;
 mod panes;
 mod session;
+pub mod system;
 
 pub use lab::{Lab, Ran, executable, fixture, wait_for, wrapped};
 pub use panes::{Kind, Mux, Resident};
@@ -21,10 +22,4 @@ pub fn assert_lacks(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(!text.contains(part), "{part:?} is in:\n{text}");
     }
-}
-
-/// The same cases on every run, and no file of failures.
-pub fn seeded(cases: u32) -> proptest::test_runner::Config {
-    use proptest::test_runner::{Config, RngSeed};
-    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
 }

@@ -1,11 +1,10 @@
 //! A private multiplexer, and the stand-in clients in its panes.
 
-use super::{Lab, Ran, Session, wait_for};
-use handoff::host::{env, file, process};
+use super::{Lab, Ran, Session, system, wait_for};
 use serde_json::Value;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -40,12 +39,11 @@ impl Resident {
     }
 
     pub fn is_alive(&self) -> bool {
-        process::exists(self.pid)
+        system::is_running(self.pid)
     }
 
     pub fn kill(&self) {
-        rustix::process::kill_process(process::pid(self.pid).unwrap(), rustix::process::Signal::KILL)
-            .unwrap();
+        rustix::process::kill_process(system::pid(self.pid), rustix::process::Signal::KILL).unwrap();
         wait_for("the client to die", || (!self.is_alive()).then_some(()));
     }
 
@@ -58,8 +56,17 @@ impl Resident {
         let session =
             Session { name: self.flag("-n").map(str::to_owned), env: self.env.clone(), ..lab.session(id) }
                 .with("CLAUDE_PID", &self.pid.to_string());
+        self.list_as(lab, session.name.as_deref(), "idle");
         session.start("startup");
         session
+    }
+
+    /// Rewrites this client's entry in the list of running clients, as the real one does.
+    pub fn list_as(&self, lab: &Lab, name: Option<&str>, status: &str) {
+        system::write_whole(
+            &lab.home.join(format!(".claude/sessions/{}.json", self.pid)),
+            &system::client_entry(self.pid, name, status),
+        );
     }
 }
 
@@ -67,12 +74,13 @@ impl<'a> Mux<'a> {
     pub fn new(lab: &'a Lab, kind: Kind) -> Self {
         let mut mux = Self { lab, kind, first: String::new(), server: None, seen: RefCell::default() };
         std::fs::create_dir(lab.root.join("herdr")).unwrap();
-        match env::path("HANDOFF_TEST_HERDR").filter(|_| kind == Kind::Herdr) {
-            _ if kind == Kind::Tmux => assert!(lab.root.join("bin/tmux").exists(), "tmux is not installed"),
-            None => lab.stand_in("herdr"),
-            Some(real) => {
+        match (kind, system::path_variable("HANDOFF_TEST_HERDR")) {
+            (Kind::Tmux, _) => mux.wrap_tmux(),
+            (Kind::HerdrStandIn, _) | (Kind::Herdr, None) => lab.stand_in("herdr"),
+            (Kind::Herdr, Some(real)) => {
                 std::os::unix::fs::symlink(real, lab.root.join("bin/herdr")).unwrap();
-                mux.server = Some(handoff::host::run::spawn_silent(&mut mux.command(&["server"])).unwrap());
+                let mut server = mux.command(&["server"]);
+                mux.server = Some(server.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
                 wait_for("herdr to start", || {
                     Ran::of(mux.command(&["status", "--json"]), b"")
                         .stdout
@@ -83,6 +91,28 @@ impl<'a> Mux<'a> {
         }
         mux.first = mux.workspace();
         mux
+    }
+
+    /// Puts the real tmux on PATH, behind a script that logs its arguments as the herdr stand-in does. The
+    /// script fails a command that is named in the file of faults.
+    fn wrap_tmux(&self) {
+        let tmux = system::shell_word(&system::find_program("tmux").expect("tmux is not installed"));
+        let folder = system::shell_word(&self.lab.root.join("herdr"));
+        self.fault("");
+        self.lab.script(
+            "tmux",
+            &format!(
+                "printf '%s\\n' \"$*\" >>{folder}/calls\n\
+                 read -r fault <{folder}/fault\n\
+                 [ -n \"$fault\" ] && [ \"$fault\" = \"$4\" ] && exit 1\n\
+                 exec {tmux} \"$@\""
+            ),
+        );
+    }
+
+    /// The arguments of every call of the multiplexer so far.
+    pub fn calls(&self) -> String {
+        self.lab.read(self.lab.root.join("herdr/calls"))
     }
 
     /// As [`Self::new`], with the stand-in as `claude`.
@@ -195,7 +225,7 @@ impl<'a> Mux<'a> {
         );
     }
 
-    /// Makes the stand-in fail: `down`, `hang`, `garbage` or `confirm PANE`.
+    /// Makes the stand-in fail with `down`, `hang`, `garbage` or `confirm PANE`, or tmux fail at a command.
     pub fn fault(&self, fault: &str) {
         self.lab.write(self.lab.root.join("herdr/fault"), fault);
     }
@@ -207,8 +237,7 @@ impl<'a> Mux<'a> {
     }
 
     pub fn residents(&self) -> Vec<Resident> {
-        let files = file::list_of(&self.lab.home.join("residents"), "json").unwrap();
-        files.iter().map(|path| serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()).collect()
+        system::read_json_files(&self.lab.home.join("residents"))
     }
 
     /// Waits for a program that this has not given out before.
@@ -228,7 +257,9 @@ impl<'a> Mux<'a> {
     pub fn client_in(&self, pane: &str, id: &str, name: &str) -> (Session<'a>, Resident) {
         self.run(pane, "claude");
         let mut resident = self.next_resident();
-        resident.arguments.extend(["-n", name].map(String::from).into_iter().filter(|_| !name.is_empty()));
+        if !name.is_empty() {
+            resident.arguments.extend(["-n", name].map(String::from));
+        }
         let session = resident.session(self.lab, id);
         session.prompt("work");
         session.idle();

@@ -1,0 +1,29 @@
+//! `handoff close`, and the two hidden commands that carry a close out.
+
+use super::out::Out;
+use crate::os::{env, run};
+use crate::scope::Scope;
+use crate::session::ids::SessionId;
+use crate::succession::close;
+use crate::{harness, say};
+use anyhow::Result;
+use serde_json::json;
+use std::process::Command;
+
+pub fn run(scope: &Scope, out: &Out) -> Result<()> {
+    let pane = close::arm(scope)?;
+    out.report(&json!({"pane": pane.id(), "tab": pane.tab}), || say::succession::close_is_armed(&pane))
+}
+
+/// Starts a new process session, runs `handoff ARGUMENTS` in it, and exits so that the child is an orphan.
+pub fn detach(arguments: &[String]) -> Result<()> {
+    rustix::process::setsid()?;
+    run::spawn_silent(Command::new(env::executables_folder()?.join("handoff")).args(arguments)).map(drop)
+}
+
+/// Nobody reads what this process prints, so a failure goes to the log of faults.
+pub fn finish(session: &SessionId) -> Result<()> {
+    let scope = Scope::new(harness::paths()?, harness::current(), "/".into());
+    scope.tolerate("close", scope.of_session(session).and_then(|old| close::finish(&old)));
+    Ok(())
+}

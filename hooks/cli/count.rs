@@ -1,0 +1,35 @@
+//! `handoff count`.
+
+use super::Usage;
+use super::out::Out;
+use crate::say::counting as say;
+use crate::scope::Scope;
+use crate::session::Event;
+use crate::session::count::CountEvent;
+use crate::text::commas;
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// close, post, or a counter from your settings
+    counter: String,
+    /// Take one away instead of adding one
+    #[arg(long)]
+    undo: bool,
+}
+
+pub fn run(scope: &Scope, Arguments { counter, undo }: &Arguments, out: &Out) -> Result<()> {
+    let counters = &scope.policy.counters;
+    ensure!(counters.contains_key(counter), Usage(say::no_such_counter(counter, &commas(counters.keys()))));
+    let count = scope.ledger()?.update(|journal| {
+        if !undo || journal.count(counter) > 0 {
+            journal.push(Event::Count(CountEvent::Corrected {
+                counter: counter.clone(),
+                by: if *undo { -1 } else { 1 },
+            }));
+        }
+        Ok(journal.count(counter))
+    })?;
+    out.report(&json!({"counter": counter, "count": count}), || say::count_is(counter, count))
+}

@@ -1,0 +1,45 @@
+//! `handoff resume`.
+
+use super::notes::summary;
+use super::out::Out;
+use crate::notes::{Note, find};
+use crate::say;
+use crate::scope::Scope;
+use crate::succession::resume::{self, Take};
+use anyhow::Result;
+use serde_json::json;
+
+/// A client shows the model about this much of a command's output.
+const MOST_OUTPUT: usize = 29_000;
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// A path, name or slug; by default, the newest for this role and branch
+    note: Option<String>,
+    /// Take the work even from a running session that has taken it over
+    #[arg(long)]
+    take: bool,
+}
+
+pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
+    let given = match (&arguments.note, scope.state()?.succession.notes.last()) {
+        (Some(reference), _) => find::named(scope, reference)?,
+        (None, Some(own)) if arguments.take => Note::read(&own.path)?,
+        (None, _) => find::default(scope)?,
+    };
+    let resumed =
+        resume::resume_newest(scope, given, if arguments.take { Take::Always } else { Take::IfFree })?;
+    let text = resumed.in_full();
+    let mut value = summary(&resumed.note);
+    value["text"] = json!(text);
+    value["remarks"] = json!(resumed.remarks);
+    value["repository"] = json!(resumed.drift);
+    value["open_items"] = json!(resumed.open_items);
+    out.report(&value, || {
+        if text.len() <= MOST_OUTPUT {
+            text
+        } else {
+            format!("{}\n{text}", say::resume::may_be_cut(&resumed.note.path, scope.names()))
+        }
+    })
+}

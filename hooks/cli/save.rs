@@ -1,0 +1,72 @@
+//! `handoff save`, and `handoff rescue`, which saves a note of its own making.
+
+use super::out::{self, Out};
+use super::text_or_stdin;
+use crate::notes::{Document, NotesFolder, Status, find};
+use crate::os::file::{self, MIB};
+use crate::say;
+use crate::scope::Scope;
+use crate::session::ids::{SessionId, Slug};
+use crate::succession::save::{self, Request, Saved};
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// The note's name; by default the one given to `draft`, else from the branch
+    slug: Option<Slug>,
+    /// A file in the project or the drafts folder, or - for stdin; by default, this session's draft
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
+    /// in-progress, blocked or done; by default, what the draft says
+    #[arg(long)]
+    status: Option<Status>,
+    /// The OpenSpec change that the next session applies
+    #[arg(long, value_name = "ID")]
+    openspec: Option<Slug>,
+}
+
+pub fn run(scope: &Scope, Arguments { slug, from, status, openspec }: Arguments, out: &Out) -> Result<()> {
+    let draft_file = find::draft_file(scope);
+    let source = from.as_deref().unwrap_or(&draft_file);
+    let (text, name) = if source.as_os_str() == "-" {
+        (text_or_stdin("-".into())?, "stdin".to_owned())
+    } else {
+        (read_draft(scope, source)?, source.display().to_string())
+    };
+    let request = Request { slug, status, openspec, machine_made: false };
+    let saved = save::save(scope, &Document::parse(text), request).context(name)?;
+    if source == draft_file {
+        file::remove(source)?;
+    }
+    report(&saved, out)
+}
+
+/// `save` runs without a permission prompt, so it must not become a way to read any file.
+fn read_draft(scope: &Scope, path: &Path) -> Result<String> {
+    let folders = [scope.project.clone(), scope.paths.drafts(), NotesFolder::of(scope)?.path];
+    let is_allowed = folders.iter().any(|folder| file::is_inside(path, folder));
+    ensure!(is_allowed, say::notes::draft_is_outside(path, &find::draft_file(scope)));
+    file::read_text(path, MIB)?.with_context(|| say::notes::no_draft(path))
+}
+
+pub fn rescue(scope: &Scope, session: Option<SessionId>, out: &Out) -> Result<()> {
+    report(&crate::succession::rescue::rescue(scope, session)?, out)
+}
+
+fn report(saved: &Saved, out: &Out) -> Result<()> {
+    out::warn_of(&saved.warnings);
+    let value = json!({
+        "path": saved.note.path,
+        "prompt": saved.prompt,
+        "warnings": saved.warnings,
+        "path_item": saved.path_item.as_ref().map(|(to, message)| json!({"to": to, "message": message})),
+    });
+    let mut parts = vec![say::notes::saved(&saved.note.path)];
+    if let Some((operator, message)) = &saved.path_item {
+        parts.push(say::team::send_this_path_item(operator, message));
+    }
+    parts.push(say::notes::next_prompt(&saved.prompt));
+    out.report(&value, || parts.join("\n\n"))
+}

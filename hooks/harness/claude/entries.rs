@@ -1,0 +1,271 @@
+//! Our entries in the client's `settings.json`: what they are, and how they are known again.
+
+use super::{examine, settings};
+use crate::harness::splice::Key::{Index, Name};
+use crate::harness::splice::{self, Key, Kind, Node};
+use crate::harness::{Added, Grade, InstalledHook, Installer};
+use crate::say::doctor as say;
+use crate::store::{DRAFTS, Paths};
+use crate::text::shell_word;
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+
+/// The event, its matcher, the executable, and its time limit in seconds. A successor's first
+/// prompt waits up to a minute for the old pane.
+const HOOKS: [(&str, Option<&str>, &str, u32); 9] = [
+    ("SessionStart", None, "handoff-session", 30),
+    ("UserPromptSubmit", None, "handoff-session", 90),
+    ("SessionEnd", None, "handoff-session", 5),
+    ("PreToolUse", Some("Agent|Task"), "handoff-tool", 10),
+    ("PostToolUse", None, "handoff-tool", 10),
+    ("PostToolUseFailure", Some("Bash"), "handoff-tool", 10),
+    ("Stop", None, "handoff-stop", 15),
+    ("StopFailure", None, "handoff-stop", 10),
+    ("Interrupt", None, "handoff-stop", 10),
+];
+
+/// Each is one that a hook or the skill asks the model to run. None may become a way to run a
+/// command, or to reach a file outside the project and the drafts.
+const SUBCOMMANDS: [&str; 14] = [
+    "draft",
+    "save",
+    "start",
+    "close",
+    "cancel",
+    "defer",
+    "resume",
+    "recall",
+    "list",
+    "show",
+    "rm",
+    "status",
+    "item",
+    "pane update",
+];
+
+const ALLOW: [Key; 2] = [Name("permissions"), Name("allow")];
+const STATUS_LINE: [Key; 1] = [Name("statusLine")];
+
+#[derive(Clone, Debug, Serialize)]
+struct Group {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    matcher: Option<&'static str>,
+    hooks: [Hook; 1],
+}
+
+/// With `args`, the client runs the command itself: no shell to start, and no quoting to get wrong.
+#[derive(Clone, Debug, Serialize)]
+struct Hook {
+    #[serde(rename = "type")]
+    kind: &'static str,
+    command: String,
+    args: [&'static str; 0],
+    timeout: u32,
+}
+
+pub struct Entries {
+    paths: Paths,
+    /// Each of our hooks, under its event.
+    groups: Vec<(&'static str, Group)>,
+    status_command: String,
+}
+
+impl Entries {
+    pub fn new(paths: &Paths) -> Self {
+        let command = |name: &str| paths.bin().join(name).to_string_lossy().into_owned();
+        let group = |(event, matcher, name, timeout)| {
+            let hook = Hook { kind: "command", command: command(name), args: [], timeout };
+            (event, Group { matcher, hooks: [hook] })
+        };
+        let status_command = format!("{} statusline", shell_word(&command("handoff")));
+        Self { paths: paths.clone(), groups: HOOKS.map(group).into(), status_command }
+    }
+
+    fn missing_rules(&self, text: &str) -> Result<Vec<String>> {
+        let allowed = Node::parse(text)?.at(&ALLOW).map(|list| list.value(text)).unwrap_or_default();
+        let is_there =
+            |rule: &String| allowed.as_array().is_some_and(|list| list.iter().any(|found| found == rule));
+        Ok(self.rules().into_iter().filter(|rule| !is_there(rule)).collect())
+    }
+}
+
+impl Installer for Entries {
+    fn settings_file(&self) -> PathBuf {
+        settings::user_file(&self.paths)
+    }
+
+    fn skills_folder(&self) -> PathBuf {
+        self.paths.config.join("skills")
+    }
+
+    fn rules(&self) -> Vec<String> {
+        let fixed =
+            ["Skill(handoff)".to_owned(), format!("Read(~/{DRAFTS}/**)"), format!("Edit(~/{DRAFTS}/**)")];
+        fixed
+            .into_iter()
+            .chain(SUBCOMMANDS.map(|subcommand| format!("Bash(handoff {subcommand} *)")))
+            .collect()
+    }
+
+    fn add(&self, text: &str, previous: &str) -> Result<(String, Added)> {
+        let (mut text, mut added) = (or_empty_object(text).to_owned(), Added::default());
+        for (event, group) in &self.groups {
+            make_list(&mut text, "hooks", event, &mut added)?;
+            text = splice::append(&text, &[Name("hooks"), Name(event)], None, group)?;
+        }
+        make_list(&mut text, "permissions", "allow", &mut added)?;
+        for rule in self.missing_rules(&text)? {
+            text = splice::append(&text, &ALLOW, None, &rule)?;
+            added.rules.push(rule);
+        }
+        if status_line_in(&text)?.is_none() {
+            let ours_before = status_line_in(or_empty_object(previous))?.filter(is_our_status_line);
+            let mut line = ours_before.unwrap_or_else(|| json!({"type": "command"}));
+            line["command"] = json!(self.status_command);
+            text = splice::append(&text, &[], Some("statusLine"), &line)?;
+        }
+        Ok((text, added))
+    }
+
+    /// The containers that we made are removed too, if they are empty now.
+    fn remove(&self, text: &str, added: &Added) -> Result<String> {
+        let mut text = text.to_owned();
+        if is_blank(&text) {
+            return Ok(text);
+        }
+        if status_line_in(&text)?.is_some_and(|found| is_our_status_line(&found)) {
+            text = splice::remove(&text, &STATUS_LINE)?;
+        }
+        for rule in &added.rules {
+            let root = Node::parse(&text)?;
+            let rules = root.at(&ALLOW).map_or(&[][..], |list| &list.members);
+            if let Some(at) = rules.iter().rposition(|found| found.value.value(&text) == *rule) {
+                text = splice::remove(&text, &[ALLOW[0], ALLOW[1], Index(at)])?;
+            }
+        }
+        while let Some(hook) = our_hooks(&text)?.pop() {
+            let path =
+                [Name("hooks"), Name(&hook.event), Index(hook.group), Name("hooks"), Index(hook.index)];
+            text = splice::remove(&text, if hook.is_alone { &path[..3] } else { &path })?;
+        }
+        for container in added.containers.iter().rev() {
+            let path: Vec<Key> = container.iter().map(|name| Name(name)).collect();
+            if Node::parse(&text)?
+                .at(&path)
+                .is_some_and(|node| node.kind != Kind::Other && node.members.is_empty())
+            {
+                text = splice::remove(&text, &path)?;
+            }
+        }
+        Ok(text)
+    }
+
+    fn missing(&self, text: &str) -> Result<Vec<String>> {
+        let text = or_empty_object(text);
+        let root = Node::parse(text)?;
+        let mut missing = Vec::new();
+        for (event, group) in &self.groups {
+            let groups = root.at(&[Name("hooks"), Name(event)]).map_or(&[][..], |list| &list.members);
+            if !groups.iter().any(|found| found.value.value(text) == json!(group)) {
+                missing.push(say::hook_missing(event));
+            }
+        }
+        if our_hooks(text)?.len() > self.groups.len() {
+            missing.push(say::hook_doubled());
+        }
+        missing.extend(self.missing_rules(text)?.iter().map(|rule| say::rule_missing(rule)));
+        Ok(missing)
+    }
+
+    fn is_current(&self, text: &str, added: &Added) -> Result<bool> {
+        let has_status_line = status_line_in(or_empty_object(text))?
+            .is_some_and(|found| !is_our_status_line(&found) || found["command"] == self.status_command);
+        let rules = self.rules();
+        Ok(has_status_line
+            && self.missing(text)?.is_empty()
+            && added.rules.iter().all(|rule| rules.contains(rule)))
+    }
+
+    fn installed_hooks(&self, text: &str) -> Result<Vec<InstalledHook>> {
+        let hooks = our_hooks(or_empty_object(text))?;
+        Ok(hooks.into_iter().map(|hook| examine::with_sample(hook.event, &hook.command)).collect())
+    }
+
+    fn examine_settings(&self, project: &Path) -> Vec<(Grade, &'static str, String)> {
+        examine::settings(&self.paths, project, &self.rules())
+    }
+}
+
+/// Makes sure that there is a list at `outer.inner`, and records each container that it had to make.
+fn make_list(text: &mut String, outer: &str, inner: &str, added: &mut Added) -> Result<()> {
+    for (path, kind, empty) in
+        [(&[outer][..], Kind::Object, json!({})), (&[outer, inner], Kind::List, json!([]))]
+    {
+        let keys: Vec<Key> = path.iter().map(|name| Name(name)).collect();
+        if !Node::parse(text)?.expect(text, &keys, kind)? {
+            *text = splice::append(text, &keys[..keys.len() - 1], path.last().copied(), &empty)?;
+            added.containers.push(path.iter().map(|&name| name.to_owned()).collect());
+        }
+    }
+    Ok(())
+}
+
+fn is_blank(text: &str) -> bool {
+    text.trim_start_matches('\u{FEFF}').trim().is_empty()
+}
+
+fn or_empty_object(text: &str) -> &str {
+    if is_blank(text) { "{}\n" } else { text }
+}
+
+fn status_line_in(text: &str) -> Result<Option<Value>> {
+    Ok(Node::parse(text)?.at(&STATUS_LINE).map(|node| node.value(text)))
+}
+
+/// Ours is exactly `…/handoff/bin/handoff statusline`. A script that merely calls that is the user's.
+fn is_our_status_line(entry: &Value) -> bool {
+    let words = entry["command"].as_str().and_then(shlex::split).unwrap_or_default();
+    matches!(&words[..], [program, argument] if program.ends_with("/handoff/bin/handoff") && argument == "statusline")
+}
+
+/// Where one of our hooks is in the file.
+struct Found {
+    event: String,
+    command: String,
+    group: usize,
+    index: usize,
+    /// Its group holds no other hook.
+    is_alone: bool,
+}
+
+/// Finds our hooks by their commands, wherever the config folder was when they were installed.
+fn our_hooks(text: &str) -> Result<Vec<Found>> {
+    let root = Node::parse(text)?;
+    let events = root.at(&[Name("hooks")]).map_or(&[][..], |hooks| &hooks.members);
+    let mut found = Vec::new();
+    for (at, member) in events.iter().enumerate() {
+        let Some(event) = &member.name else { continue };
+        // If an event is listed twice, the client reads only the later list, and so do we.
+        if events[at + 1..].iter().any(|later| later.name == member.name) {
+            continue;
+        }
+        for (group, entry) in member.value.members.iter().enumerate() {
+            let hooks = entry.value.at(&[Name("hooks")]).map_or(&[][..], |hooks| &hooks.members);
+            for (index, hook) in hooks.iter().enumerate() {
+                let command = hook.value.value(text)["command"].as_str().unwrap_or_default().to_owned();
+                if HOOKS.iter().any(|(_, _, name, _)| command.ends_with(&format!("/handoff/bin/{name}"))) {
+                    found.push(Found {
+                        event: event.clone(),
+                        command,
+                        group,
+                        index,
+                        is_alone: hooks.len() == 1,
+                    });
+                }
+            }
+        }
+    }
+    Ok(found)
+}

@@ -1,0 +1,166 @@
+//! Claude Code.
+
+mod context_size;
+mod entries;
+mod examine;
+mod hooks;
+mod launch;
+mod prompt;
+mod registry;
+mod screen;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod transcript;
+mod usage;
+
+use super::{
+    Environment, Harness, HookInput, Installer, LaunchOptions, ListedClient, Record, Response,
+    StatusLineInput,
+};
+use crate::os::{env, file};
+use crate::say::hook::Reply;
+use crate::say::{self, AgentNames};
+use crate::session::client::{Client, Compaction};
+use crate::session::context::{Limit, Reading};
+use crate::session::gate::Models;
+use crate::session::ids::SessionId;
+use crate::store::Paths;
+use anyhow::{Context, Result};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+/// The variable that moves the client's folder, and so ours.
+pub const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+const FOLDER: &str = ".claude";
+const NAMES: AgentNames = AgentNames {
+    product: "Claude Code",
+    program: "claude",
+    skill: "/handoff",
+    read_tool: "Read",
+    write_tool: "Write",
+    send_tool: "SendMessage",
+    list_tool: "ListAgents",
+    second_opinion: "codex exec",
+};
+
+/// Our files are kept in Claude Code's folders.
+pub fn paths() -> Result<Paths> {
+    let home = env::path("HOME").with_context(say::system::no_home)?;
+    let config = env::path(CONFIG_VARIABLE).unwrap_or_else(|| home.join(FOLDER));
+    Ok(Paths { home, config, project_folder: FOLDER })
+}
+
+pub struct Claude;
+
+impl Harness for Claude {
+    fn names(&self) -> &'static AgentNames {
+        &NAMES
+    }
+
+    fn models(&self) -> Models {
+        Models { families: &["opus", "sonnet", "haiku"], id_prefix: "claude-" }
+    }
+
+    fn environment(&self) -> Environment {
+        let unattended = match env::var("CLAUDE_CODE_SESSION_ATTENDED") {
+            Some(attended) => attended == "0",
+            None => env::var("CLAUDE_CODE_ENTRYPOINT").is_some_and(|entry| entry.starts_with("sdk")),
+        };
+        let window = env::var("CLAUDE_CODE_AUTO_COMPACT_WINDOW").and_then(|size| size.parse().ok());
+        Environment {
+            session: env::var("CLAUDE_CODE_SESSION_ID"),
+            project: env::path("CLAUDE_PROJECT_DIR"),
+            client_pid: env::var("CLAUDE_PID").and_then(|pid| pid.parse().ok()).filter(|&pid| pid > 0),
+            unattended,
+            compaction: Compaction {
+                window: window.filter(|&size| size > 0),
+                disabled: env::is_on("DISABLE_COMPACT"),
+            },
+        }
+    }
+
+    fn read_hook(&self, json: &str, paths: &Paths) -> serde_json::Result<Option<HookInput>> {
+        hooks::read(json, paths)
+    }
+
+    fn write_reply(&self, input: &HookInput, reply: &Reply) -> Option<String> {
+        hooks::write(&input.event_name, reply)
+    }
+
+    fn read_status_line(&self, json: &str) -> Option<StatusLineInput> {
+        usage::read_status_line(json)
+    }
+
+    fn prepare_shell(&self, script: &str) -> Result<()> {
+        let Some(path) = env::path("CLAUDE_ENV_FILE") else { return Ok(()) };
+        Ok(writeln!(file::options().append(true).create(true).open(path)?, "{script}")?)
+    }
+
+    fn find_transcript(&self, paths: &Paths, session: &SessionId) -> Option<PathBuf> {
+        let projects = file::list(&paths.config.join("projects")).ok()?;
+        projects
+            .into_iter()
+            .map(|project| project.join(format!("{session}.jsonl")))
+            .find(|path| path.is_file())
+    }
+
+    fn context_size(&self, transcript: &Path) -> Option<Reading> {
+        context_size::read(transcript)
+    }
+
+    fn context_limit(
+        &self,
+        paths: &Paths,
+        project: &Path,
+        client: &Client,
+        own_window: Option<u64>,
+    ) -> Limit {
+        settings::context_limit(paths, project, client, own_window)
+    }
+
+    fn read_transcript(
+        &self,
+        transcript: &Path,
+        is_wanted: &dyn Fn(&[u8]) -> bool,
+        visit: &mut dyn FnMut(Record),
+    ) -> Result<()> {
+        transcript::read(transcript, is_wanted, visit)
+    }
+
+    fn read_usage(&self, transcript: &Path, visit: &mut dyn FnMut(Response)) -> Result<()> {
+        usage::read(transcript, visit)
+    }
+
+    fn listed_clients(&self, paths: &Paths) -> Vec<ListedClient> {
+        registry::running(paths)
+    }
+
+    fn listed_client(&self, paths: &Paths, pid: u32) -> Option<ListedClient> {
+        registry::by_pid(paths, pid)
+    }
+
+    fn has_unsent_text(&self, styled_screen: &str) -> bool {
+        screen::input_box_has_text(styled_screen)
+    }
+
+    fn launch_arguments(&self, options: &LaunchOptions) -> Vec<String> {
+        launch::arguments(options)
+    }
+
+    fn resume_command(&self, session: &SessionId) -> String {
+        format!("claude --resume {session}")
+    }
+
+    fn is_setting_variable(&self, name: &str) -> bool {
+        launch::SETTING_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+    }
+
+    fn session_variables(&self) -> &'static [&'static str] {
+        launch::SESSION_VARIABLES
+    }
+
+    fn installer(&self, paths: &Paths) -> Box<dyn Installer> {
+        Box::new(entries::Entries::new(paths))
+    }
+}

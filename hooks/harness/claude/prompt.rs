@@ -1,0 +1,52 @@
+//! Works out where a prompt came from. The client marks that only in the prompt's text.
+
+use super::NAMES;
+use crate::session::hook_event::{PeerMessage, Prompt, TaskEnd};
+
+const PEER_OPEN: &str = "<cross-session-message ";
+const PEER_CLOSE: &str = "</cross-session-message>";
+const TASK_OPEN: &str = "<task-notification>";
+const NOTICE_STARTS: [&str; 3] = ["[Cross-session ", "<teammate-message", "<agent-message"];
+
+pub fn read(prompt: &str) -> Prompt {
+    let text = prompt.trim_start();
+    if text.starts_with(PEER_OPEN) {
+        // A body may quote the closing tag, so only a closing tag with an opening one after it divides.
+        Prompt::Peers(text.split(&format!("{PEER_CLOSE}\n{PEER_OPEN}")).filter_map(peer_message).collect())
+    } else if text.starts_with(TASK_OPEN) {
+        Prompt::TasksEnded(text.split(TASK_OPEN).filter_map(task_end).collect())
+    } else if NOTICE_STARTS.iter().any(|start| text.starts_with(start)) || text.trim_end() == "/clear" {
+        Prompt::Notice
+    } else if text.split_whitespace().next() == Some(NAMES.skill) {
+        Prompt::Handoff
+    } else {
+        Prompt::Text(prompt.to_owned())
+    }
+}
+
+fn peer_message(text: &str) -> Option<PeerMessage> {
+    let (header, rest) = text.split_once("\">")?;
+    let attribute = |name: &str| {
+        let value = header.split_once(&format!("{name}=\""))?.1.split('"').next()?;
+        Some(value.replace("&quot;", "\"").replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"))
+    };
+    let body = rest.rsplit_once(PEER_CLOSE).map_or(rest, |(body, _)| body);
+    Some(PeerMessage {
+        name: attribute("from-name")?,
+        address: attribute("from"),
+        body: body.trim_matches('\n').into(),
+    })
+}
+
+/// `None` for a notice with no status, such as one event of a monitor that is still running.
+fn task_end(text: &str) -> Option<TaskEnd> {
+    Some(TaskEnd {
+        task: element(text, "task-id")?.into(),
+        succeeded: element(text, "status")? == "completed",
+    })
+}
+
+/// The text of the first `<name>…</name>`.
+pub fn element<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+    Some(text.split_once(&format!("<{name}>"))?.1.split_once(&format!("</{name}>"))?.0)
+}

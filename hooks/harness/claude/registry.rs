@@ -1,0 +1,40 @@
+//! The client's own list of running clients, `<config>/sessions/<pid>.json`. It is not documented, so
+//! nothing may depend on its being there.
+
+use crate::harness::{ClientStatus, ListedClient};
+use crate::os::{file, process};
+use crate::store::Paths;
+use serde::Deserialize;
+use std::path::Path;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Entry {
+    pid: u32,
+    name: String,
+    name_source: String,
+    status: String,
+}
+
+fn read(path: &Path) -> Option<ListedClient> {
+    let entry: Entry = file::read_hint(path)?;
+    Some(ListedClient {
+        pid: entry.pid,
+        is_named_by_user: entry.name_source != "derived" && !entry.name.is_empty(),
+        name: entry.name,
+        status: match entry.status.as_str() {
+            "busy" => ClientStatus::Busy,
+            "waiting" => ClientStatus::ShowingDialog,
+            _ => ClientStatus::Other,
+        },
+    })
+}
+
+pub fn by_pid(paths: &Paths, pid: u32) -> Option<ListedClient> {
+    read(&paths.config.join(format!("sessions/{pid}.json")))
+}
+
+pub fn running(paths: &Paths) -> Vec<ListedClient> {
+    let files = file::list_of(&paths.config.join("sessions"), "json").unwrap_or_default();
+    files.iter().filter_map(|path| read(path)).filter(|client| process::exists(client.pid)).collect()
+}

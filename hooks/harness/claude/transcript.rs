@@ -1,0 +1,204 @@
+//! Reads a transcript's rows for what was said and done.
+
+use super::prompt::{self, element};
+use crate::harness::transcript::each_line;
+use crate::harness::{Record, Speaker};
+use crate::say;
+use crate::session::hook_event::Prompt;
+use crate::text::json::{self, lenient, or_default};
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use std::path::{Path, PathBuf};
+
+/// How many tool calls are remembered while their results are awaited.
+const MOST_PENDING_CALLS: usize = 200;
+/// A user row that starts with one of these was written by the client.
+const INSERTED: [&str; 4] = ["<local-command-", "<system-reminder>", "<bash-stdout>", "[Request interrupted"];
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Row<'a> {
+    #[serde(rename = "type")]
+    kind: &'a str,
+    #[serde(deserialize_with = "lenient")]
+    timestamp: Option<DateTime<Utc>>,
+    cwd: Option<PathBuf>,
+    is_meta: bool,
+    is_compact_summary: bool,
+    #[serde(deserialize_with = "lenient")]
+    origin: Option<Origin>,
+    #[serde(borrow)]
+    message: Option<Message<'a>>,
+    /// What arrives in the middle of a turn is an attachment, and has no user row.
+    #[serde(deserialize_with = "lenient")]
+    attachment: Option<Attachment>,
+    #[serde(borrow)]
+    tool_use_result: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Message<'a> {
+    #[serde(borrow)]
+    content: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Origin {
+    kind: String,
+    name: String,
+    body: String,
+}
+
+#[derive(Deserialize)]
+struct Attachment {
+    prompt: String,
+    origin: Option<Origin>,
+}
+
+/// A part of a message: some text, a tool call, or a tool's result.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Block {
+    text: Option<String>,
+    id: Option<String>,
+    name: String,
+    #[serde(deserialize_with = "lenient")]
+    input: Input,
+    tool_use_id: Option<String>,
+    is_error: bool,
+}
+
+/// The few inputs that we use, of any tool.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Input {
+    #[serde(alias = "notebook_path")]
+    file_path: String,
+    #[serde(alias = "shell_id", alias = "id")]
+    task_id: String,
+    command: Option<String>,
+    description: String,
+    cron: String,
+    prompt: String,
+}
+
+/// The ids by which tools name the work that they leave running.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Launched {
+    background_task_id: Option<String>,
+    task_id: Option<String>,
+    agent_id: Option<String>,
+    id: Option<String>,
+    status: String,
+}
+
+pub fn read(path: &Path, is_wanted: &dyn Fn(&[u8]) -> bool, visit: &mut dyn FnMut(Record)) -> Result<()> {
+    let mut pending_calls: IndexMap<String, Block> = IndexMap::new();
+    let mut has_folder = false;
+    each_line(path, |line| {
+        if !is_wanted(line) {
+            return;
+        }
+        let line = json::mend(line);
+        let Ok(row) = serde_json::from_str::<Row>(&line) else { return };
+        if !has_folder && let Some(folder) = &row.cwd {
+            has_folder = true;
+            visit(Record::Folder(folder.clone()));
+        }
+        let blocks = row.blocks();
+        row.speech(&blocks).into_iter().for_each(&mut *visit);
+        for mut block in blocks {
+            let answered = block.tool_use_id.as_ref().and_then(|id| pending_calls.shift_remove(id));
+            if let Some(call) = answered {
+                if !block.is_error
+                    && let Some(record) = row.effect_of(call)
+                {
+                    visit(record);
+                }
+            } else if let Some(id) = block.id.take() {
+                pending_calls.insert(id, block);
+                if pending_calls.len() > MOST_PENDING_CALLS {
+                    pending_calls.shift_remove_index(0);
+                }
+            }
+        }
+    })
+}
+
+impl Row<'_> {
+    fn blocks(&self) -> Vec<Block> {
+        let content = self.message.as_ref().and_then(|message| message.content);
+        if content.is_some_and(|content| content.get().starts_with('"')) {
+            return vec![Block { text: or_default(content), ..Block::default() }];
+        }
+        or_default(content)
+    }
+
+    /// Who said what in this row, or which tasks it reports as ended.
+    fn speech(&self, blocks: &[Block]) -> Vec<Record> {
+        let (origin, text) = match &self.attachment {
+            Some(attachment) => (attachment.origin.as_ref(), attachment.prompt.clone()),
+            None => (
+                self.origin.as_ref(),
+                blocks.iter().filter_map(|block| block.text.as_deref()).collect::<Vec<_>>().join("\n"),
+            ),
+        };
+        let is_from_a_person = !self.is_meta && origin.is_none_or(|origin| origin.kind == "human");
+        let (speaker, text) = match (self.kind, origin) {
+            ("assistant", _) => (Speaker::Assistant, text),
+            ("user", _) if self.is_compact_summary => (Speaker::Summary, text),
+            ("user" | "attachment", Some(peer)) if peer.kind == "peer" => {
+                (Speaker::Peer(peer.name.clone()), peer.body.clone())
+            }
+            ("user" | "attachment", _) => match prompt::read(&text) {
+                Prompt::TasksEnded(ends) => {
+                    return ends.into_iter().map(|end| Record::JobEnded(end.task)).collect();
+                }
+                Prompt::Text(_) | Prompt::Handoff if is_from_a_person => (Speaker::User, as_typed(text)),
+                _ => return Vec::new(),
+            },
+            _ => return Vec::new(),
+        };
+        if text.trim().is_empty() {
+            Vec::new()
+        } else {
+            vec![Record::Said { speaker, text, at: self.timestamp }]
+        }
+    }
+
+    /// What `call` did, given that this row is its successful result.
+    fn effect_of(&self, Block { name, input, .. }: Block) -> Option<Record> {
+        let result = || or_default::<Launched>(self.tool_use_result);
+        let (id, what) = match name.as_str() {
+            "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => {
+                return Some(Record::FileChanged(input.file_path));
+            }
+            "TaskStop" | "CronDelete" => return Some(Record::JobEnded(input.task_id)),
+            "Bash" => (result().background_task_id?, format!("shell: {}", input.command?)),
+            "Monitor" => {
+                (result().task_id?, format!("monitor: {}", input.command.unwrap_or(input.description)))
+            }
+            "Agent" if result().status == "async_launched" => {
+                (result().agent_id?, format!("agent: {}", input.description))
+            }
+            "CronCreate" => (result().id?, say::draft::scheduled_job(&input.cron, &input.prompt)),
+            _ => return None,
+        };
+        Some(Record::JobStarted { id, what, at: self.timestamp })
+    }
+}
+
+/// A prompt as the user typed it, before the client wrapped it. It is empty if the client wrote it all.
+fn as_typed(text: String) -> String {
+    if text.starts_with("<command-")
+        && let Some(command) = element(&text, "command-name")
+    {
+        return format!("{command} {}", element(&text, "command-args").unwrap_or_default()).trim().to_owned();
+    }
+    if INSERTED.iter().any(|start| text.starts_with(start)) { String::new() } else { text }
+}

@@ -1,0 +1,54 @@
+//! What an agent must tell the installer.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The edits work on the text of the settings file, and change no byte that is not ours.
+pub trait Installer {
+    /// The file that lists the agent's hooks.
+    fn settings_file(&self) -> PathBuf;
+    fn skills_folder(&self) -> PathBuf;
+    /// The permission rules that an install adds.
+    fn rules(&self) -> Vec<String>;
+
+    /// Adds our entries to `text`. Any options that the user gave them in `previous` are kept.
+    fn add(&self, text: &str, previous: &str) -> Result<(String, Added)>;
+    fn remove(&self, text: &str, added: &Added) -> Result<String>;
+    /// Describes each hook and rule that is not as it should be.
+    fn missing(&self, text: &str) -> Result<Vec<String>>;
+    /// Whether installing again would change nothing.
+    fn is_current(&self, text: &str, added: &Added) -> Result<bool>;
+
+    fn installed_hooks(&self, text: &str) -> Result<Vec<InstalledHook>>;
+    /// Findings about the agent's settings that would keep a handoff from working, each under a heading.
+    fn examine_settings(&self, project: &Path) -> Vec<(Grade, &'static str, String)>;
+}
+
+/// What an install added that cannot be told from the user's own by looking at it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Added {
+    pub rules: Vec<String>,
+    /// The path of each object or list that had to be made, the outermost first.
+    pub containers: Vec<Vec<String>>,
+}
+
+/// One of our hooks in a settings file, with a made-up event that `doctor` can try it on.
+pub struct InstalledHook {
+    pub event: String,
+    pub command: Command,
+    /// An event of the session `doctor`.
+    pub sample: String,
+    /// The number of posts that the sample should record. `None` if it should be refused instead.
+    pub posts: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Grade {
+    Ok,
+    Warning,
+    Problem,
+}

@@ -1,0 +1,140 @@
+//! Our adapter for each agent. Only this folder knows an agent's formats, files and names.
+
+mod claude;
+mod install;
+mod splice;
+mod transcript;
+
+pub use install::{Added, Grade, InstalledHook, Installer};
+pub use transcript::{FLUSH_LAG, Record, Response, Speaker};
+
+use crate::say::AgentNames;
+use crate::say::hook::Reply;
+use crate::session::client::{Client, Compaction};
+use crate::session::context::{Limit, Reading};
+use crate::session::gate::Models;
+use crate::session::hook_event::HookEvent;
+use crate::session::ids::SessionId;
+use crate::store::Paths;
+use anyhow::Result;
+use std::path::{Path, PathBuf};
+
+pub use claude::{CONFIG_VARIABLE, paths};
+
+/// Every agent that is supported. The first is the default, and our files are kept in its folder.
+pub const ALL: &[&dyn Harness] = &[&claude::Claude];
+
+/// The agent whose shell this process runs in, or else the default one.
+pub fn current() -> &'static dyn Harness {
+    ALL.iter().copied().find(|harness| harness.environment().session.is_some()).unwrap_or(ALL[0])
+}
+
+pub trait Harness: Sync {
+    fn names(&self) -> &'static AgentNames;
+    fn models(&self) -> Models;
+    /// What the client tells its hooks and its shell through the environment.
+    fn environment(&self) -> Environment;
+
+    /// `None` for an event that we do not react to.
+    fn read_hook(&self, json: &str, paths: &Paths) -> serde_json::Result<Option<HookInput>>;
+    /// `None` if there is nothing to say.
+    fn write_reply(&self, input: &HookInput, reply: &Reply) -> Option<String>;
+    fn read_status_line(&self, json: &str) -> Option<StatusLineInput>;
+    /// Has the session's shell run `script` before each command. It works only at a session's start.
+    fn prepare_shell(&self, script: &str) -> Result<()>;
+
+    /// Looks for the transcript of a session that has no ledger to say where it is.
+    fn find_transcript(&self, paths: &Paths, session: &SessionId) -> Option<PathBuf>;
+    /// The latest context size in a transcript. `None` if the transcript is missing or does not say.
+    fn context_size(&self, transcript: &Path) -> Option<Reading>;
+    /// `own_window` is the window in our own settings, which overrides the client's.
+    fn context_limit(&self, paths: &Paths, project: &Path, client: &Client, own_window: Option<u64>)
+    -> Limit;
+    /// Visits what happened in a session, in order. A row whose bytes `is_wanted` refuses is skipped.
+    fn read_transcript(
+        &self,
+        transcript: &Path,
+        is_wanted: &dyn Fn(&[u8]) -> bool,
+        visit: &mut dyn FnMut(Record),
+    ) -> Result<()>;
+    /// Visits each report of token use, in the session and in its subagents.
+    fn read_usage(&self, transcript: &Path, visit: &mut dyn FnMut(Response)) -> Result<()>;
+
+    /// The agent's own list of its running clients.
+    fn listed_clients(&self, paths: &Paths) -> Vec<ListedClient>;
+    fn listed_client(&self, paths: &Paths, pid: u32) -> Option<ListedClient>;
+    /// Whether the client's input box holds text that the user has not sent.
+    fn has_unsent_text(&self, styled_screen: &str) -> bool;
+
+    fn launch_arguments(&self, options: &LaunchOptions) -> Vec<String>;
+    fn resume_command(&self, session: &SessionId) -> String;
+    /// Whether a variable is one with which users configure this agent.
+    fn is_setting_variable(&self, name: &str) -> bool;
+    /// The variables that the client sets for its own children. A new client that had them would take
+    /// itself for a part of the old session.
+    fn session_variables(&self) -> &'static [&'static str];
+
+    fn installer(&self, paths: &Paths) -> Box<dyn Installer>;
+}
+
+#[derive(Debug, Default)]
+pub struct Environment {
+    pub session: Option<String>,
+    pub project: Option<PathBuf>,
+    pub client_pid: Option<u32>,
+    pub unattended: bool,
+    pub compaction: Compaction,
+}
+
+#[derive(Debug)]
+pub struct HookInput {
+    pub session: SessionId,
+    pub event: HookEvent,
+    /// The agent's own name for the event.
+    pub event_name: String,
+    /// The session's current folder, which follows a `cd`.
+    pub folder: Option<PathBuf>,
+    pub in_subagent: bool,
+    /// What the event says about the client.
+    pub client: Client,
+}
+
+#[derive(Debug)]
+pub struct StatusLineInput {
+    pub session: Option<SessionId>,
+    pub project: Option<PathBuf>,
+    pub client: Client,
+    /// The model's name as it is shown to people.
+    pub model_name: Option<String>,
+    /// The context size. The client knows it a response earlier than the transcript does.
+    pub tokens: Option<u64>,
+}
+
+#[derive(Debug)]
+pub struct ListedClient {
+    pub pid: u32,
+    pub name: String,
+    /// The user gave it that name, and the client did not make it up.
+    pub is_named_by_user: bool,
+    pub status: ClientStatus,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClientStatus {
+    Busy,
+    ShowingDialog,
+    Other,
+}
+
+/// How to start a client. What is `None` is left to the client's default.
+#[derive(Debug, Default)]
+pub struct LaunchOptions {
+    pub session: Option<String>,
+    pub name: Option<String>,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub permission_mode: Option<String>,
+    /// Further arguments, from the user's settings.
+    pub arguments: Vec<String>,
+    pub prompt: Option<String>,
+}

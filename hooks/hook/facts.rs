@@ -1,0 +1,119 @@
+//! Reads all that a reaction needs to know from outside the ledger.
+
+use crate::harness::{FLUSH_LAG, Harness, HookInput};
+use crate::os::file::{self, MIB};
+use crate::os::run::poll;
+use crate::os::{env, process};
+use crate::scope::Scope;
+use crate::session::State;
+use crate::session::client::Client;
+use crate::session::context::{Limit, Reading};
+use crate::session::count::Plan;
+use crate::session::hook_event::{HookEvent, Prompt, Tool, ToolUse};
+use crate::session::react::{Facts, is_just_below_a_level};
+use crate::store::Paths;
+use crate::succession::acknowledge;
+use crate::{launch, mux, panes};
+use anyhow::Result;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// How much of a command's saved output is read.
+const MOST_OUTPUT: u64 = 16 * MIB;
+
+/// What the event and the environment say about the client.
+pub fn client(paths: &Paths, harness: &dyn Harness, input: &HookInput, state: &State) -> Result<Client> {
+    let (environment, known) = (harness.environment(), &state.client);
+    let is_start = matches!(input.event, HookEvent::SessionStarted(_));
+    let mut client = input.client.clone();
+    // The event's own folder follows a `cd`, so it is used only until the ledger has a project.
+    let project = environment.project.or_else(|| known.project.clone()).or_else(|| input.folder.clone());
+    client.project = Some(project.map_or_else(std::env::current_dir, Ok)?);
+    if let Some(pid) = environment.client_pid {
+        let same_as_before = known.process.filter(|process| process.pid == pid && !is_start);
+        client.process = Some(same_as_before.unwrap_or_else(|| process::identify(pid)));
+        // If we were installed while the session was running, we missed the event that gave its name.
+        if state.last_event.is_none() && !is_start && client.name.is_none() {
+            let listed = harness.listed_client(paths, pid).filter(|listed| listed.is_named_by_user);
+            client.name = listed.map(|listed| listed.name);
+        }
+    }
+    client.claimed_panes = mux::claimed_panes();
+    if client.claimed_panes.is_empty() && !is_start {
+        client.claimed_panes.clone_from(&known.claimed_panes);
+    }
+    client.unattended = environment.unattended;
+    client.compaction = environment.compaction;
+    client.pane_ledger = panes::shared_ledger();
+    Ok(client)
+}
+
+pub fn gather<'a>(
+    scope: &'a Scope,
+    input: &HookInput,
+    client: Client,
+    state: &State,
+    just_resumed: bool,
+) -> Facts<'a> {
+    let whole_client = client.clone().or(&state.client);
+    let limit = scope.context_limit(&whole_client);
+    let is_prompt = matches!(input.event, HookEvent::Prompted(_));
+    Facts {
+        policy: &scope.policy,
+        models: scope.harness.models(),
+        in_subagent: input.in_subagent,
+        reading: reading(scope, input, state, limit),
+        limit,
+        outputs: outputs(scope, &input.event, state),
+        setting_problems: scope.settings.problems.clone(),
+        has_launch_token: env::var(launch::TOKEN).is_some(),
+        just_resumed,
+        plain_name_is_free: is_prompt && acknowledge::is_plain_name_free(scope, state, &whole_client),
+        client,
+    }
+}
+
+fn reading(scope: &Scope, input: &HookInput, state: &State, limit: Limit) -> Option<Reading> {
+    if input.in_subagent {
+        return None;
+    }
+    let read = || scope.harness.context_size(input.client.transcript.as_deref()?);
+    let first = read();
+    // The reply that ended this turn is not in the transcript yet. If it may have crossed a level, we wait.
+    if matches!(input.event, HookEvent::TurnEnded(_))
+        && is_just_below_a_level(state, &scope.policy, &state.gauge(first, limit))
+        && scope.has_running_client()
+    {
+        return poll(FLUSH_LAG, Duration::from_millis(10), || read().filter(|&later| Some(later) != first))
+            .or(first);
+    }
+    first
+}
+
+/// The output files of the commands that may be counted at this event.
+fn outputs(scope: &Scope, event: &HookEvent, state: &State) -> Vec<(PathBuf, String)> {
+    let awaited = state.counts.awaited.iter();
+    let paths: Vec<&PathBuf> = match event {
+        HookEvent::ToolUsed(ToolUse {
+            tool: Tool::Shell { command, whole_output: Some(path), .. }, ..
+        }) if Plan::may_count(command, &scope.policy) => vec![path],
+        HookEvent::Prompted(Prompt::TasksEnded(_)) => awaited.map(|awaited| &awaited.output).collect(),
+        HookEvent::TurnEnded(end) => {
+            let ended = awaited.filter(|awaited| !end.jobs.iter().any(|job| job.id == awaited.task));
+            ended.map(|awaited| &awaited.output).collect()
+        }
+        _ => Vec::new(),
+    };
+    paths
+        .into_iter()
+        .filter_map(|path| Some((path.clone(), scope.tolerate("count", read_output(path))??)))
+        .collect()
+}
+
+fn read_output(path: &Path) -> Result<Option<String>> {
+    let Some((file, _)) = file::open(path)? else { return Ok(None) };
+    let mut bytes = Vec::new();
+    file.take(MOST_OUTPUT).read_to_end(&mut bytes)?;
+    Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
+}

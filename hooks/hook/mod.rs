@@ -1,0 +1,130 @@
+//! The one pass that every hook makes: read, react, append, reply.
+//!
+//! A hook never harms a session. On any fault of its own it logs the cause and exits 0.
+
+mod facts;
+mod ownership;
+
+use crate::harness::{self, Harness, HookInput};
+use crate::os::env;
+use crate::os::file::{self, MIB};
+use crate::say::hook::{self as say, Reply};
+use crate::say::system;
+use crate::scope::Scope;
+use crate::session::client::Client;
+use crate::session::hook_event::HookEvent;
+use crate::session::react::{FollowUp, Notice, Reaction, react};
+use crate::store::{Paths, Stored, clients, faults, prune};
+use crate::succession::close;
+use crate::text::{json, shell_word};
+use crate::{launch, panes, session, team};
+use anyhow::{Context, Result, anyhow};
+use std::io::{self, Write};
+
+const MOST_INPUT: u64 = 32 * MIB;
+
+/// Answers the event on stdin. `name` is the executable's, for the log of faults.
+pub fn run_hook(name: &'static str) {
+    let log = move |cause: &str| {
+        if let Ok(paths) = harness::paths() {
+            faults::log(&paths, name, cause);
+        }
+    };
+    std::panic::set_hook(Box::new(move |panic| {
+        log(&panic.to_string());
+        std::process::exit(0);
+    }));
+    if let Err(error) = answer_stdin(name) {
+        log(&format!("{error:#}"));
+    }
+}
+
+fn answer_stdin(name: &str) -> Result<()> {
+    let bytes = file::read_all(io::stdin().lock(), 8 << 10, MOST_INPUT).with_context(say::unreadable_event);
+    if bytes.is_err() {
+        // The client is still writing, and would report a closed pipe as our failure.
+        io::copy(&mut io::stdin().lock(), &mut io::sink())?;
+    }
+    if env::is_on("HANDOFF_DISABLE") {
+        return Ok(());
+    }
+    let (paths, harness) = (harness::paths()?, harness::current());
+    // serde's own message is not used, because it can quote the input and no command line may reach a log.
+    let input = harness
+        .read_hook(json::mend(&bytes?).trim_start_matches('\u{FEFF}'), &paths)
+        .map_err(|error| anyhow!(say::not_an_event(&format!("{:?}", error.classify()), error.column())))?;
+    if let Some(input) = input
+        && let Some(output) = harness.write_reply(&input, &pass(name, paths, harness, &input)?)
+    {
+        writeln!(io::stdout(), "{output}")?;
+    }
+    Ok(())
+}
+
+fn pass(name: &str, paths: Paths, harness: &'static dyn Harness, input: &HookInput) -> Result<Reply> {
+    // Read.
+    let ledger = paths.ledger(&input.session);
+    let mut loaded = ledger.load_brief()?;
+    let client = facts::client(&paths, harness, input, &loaded.state)?;
+    let project = client.project.clone().unwrap_or_default();
+    let scope =
+        Scope { session: Some(input.session.clone()), inside: true, ..Scope::new(paths, harness, project) };
+    if matches!(input.event, HookEvent::SessionStarted(_)) {
+        scope.tolerate("environment", prepare_shell(harness));
+    }
+    let settled = scope.tolerate("succession", ownership::settle(&scope, input, &client, &loaded.state));
+    let mut reply = settled.unwrap_or_default();
+    if ledger.has_grown_since(&loaded) {
+        loaded = ledger.load_brief()?;
+    }
+    let facts = facts::gather(&scope, input, client, &loaded.state, reply != Reply::default());
+
+    // React and append. What the reaction says is printed only if it was recorded, or it would be said twice.
+    let stored = ledger.commit(loaded, &|journal| Ok(react(journal, &input.event, &facts)));
+    if matches!(stored, Ok(Stored::Waiting(_) | Stored::Undecided)) {
+        faults::log(
+            &scope.paths,
+            "ledger",
+            &system::events_wait(&system::is_locked(&ledger.path), &ledger.waiting_folder()),
+        );
+    }
+    let reaction = match scope.tolerate(name, stored) {
+        Some(Stored::Done(reaction) | Stored::Waiting(reaction)) => reaction,
+        Some(Stored::Undecided) | None => Reaction::default(),
+    };
+    for follow_up in reaction.follow_ups {
+        scope.tolerate(name, carry_out(&scope, &facts.client, follow_up));
+    }
+
+    // Reply.
+    for notice in &reaction.notices {
+        // Finding the operator means reading other sessions' ledgers, so it is done only for a suggestion.
+        let operator = match notice {
+            Notice::Suggestion(_) => team::operator_of(&scope, &ledger.read_brief()?),
+            _ => None,
+        };
+        reply.add(notice, scope.names(), operator.as_deref());
+    }
+    Ok(reply)
+}
+
+/// Lets the session's shell find `handoff` by the bare name that the permission rules allow. It also drops
+/// the launch token, which a client started from that shell would otherwise answer.
+fn prepare_shell(harness: &dyn Harness) -> Result<()> {
+    let folder = shell_word(&env::executables_folder()?.to_string_lossy());
+    harness.prepare_shell(&format!("export PATH={folder}:\"$PATH\"\nunset {}", launch::TOKEN))
+}
+
+fn carry_out(scope: &Scope, client: &Client, follow_up: FollowUp) -> Result<()> {
+    let (paths, session) = (&scope.paths, scope.session_id()?);
+    match follow_up {
+        FollowUp::RegisterClient => clients::register(paths, client.process, &scope.project, session),
+        FollowUp::PruneOldFiles => prune::idle_state(paths),
+        FollowUp::PassItemsOn => {
+            session::ownership::transfer(paths, session, &session::ownership::owner(paths, session)?.0)
+        }
+        FollowUp::ClosePane => close::close_if_idle(scope),
+        FollowUp::SweepChildren if panes::describe_children(scope, &scope.state()?).is_empty() => Ok(()),
+        FollowUp::SweepChildren => close::detach(&["pane", "sweep", "--session", session.as_str()]),
+    }
+}

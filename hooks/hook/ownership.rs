@@ -1,0 +1,106 @@
+//! Before a session reacts to an event, this settles whether the session owns any work.
+//!
+//! It is the one part of a hook that writes to other sessions' ledgers before the reaction. Nearly always
+//! there is nothing to settle, and then it writes nothing.
+
+use crate::harness::HookInput;
+use crate::notes::{Note, compose, find};
+use crate::say;
+use crate::say::hook::{Reply, signed};
+use crate::scope::Scope;
+use crate::session::client::Client;
+use crate::session::hook_event::{HookEvent, Prompt, StartCause};
+use crate::session::ids::SessionId;
+use crate::session::{Event, State, ownership};
+use crate::store::clients;
+use crate::succession::acknowledge::LaunchTicket;
+use crate::succession::resume::{self, Take};
+use crate::succession::takeover;
+use anyhow::Result;
+
+/// The reply holds the note if the session has just taken one up, or says that the session is retired.
+pub fn settle(scope: &Scope, input: &HookInput, client: &Client, state: &State) -> Result<Reply> {
+    match &input.event {
+        _ if input.in_subagent => {}
+        HookEvent::SessionStarted(StartCause::Startup) => {
+            if let Some(ticket) = LaunchTicket::pending(scope, state) {
+                ticket.take_identity(scope)?;
+            }
+        }
+        HookEvent::SessionStarted(StartCause::Clear) => {
+            let before = clients::last_session(&scope.paths, client.process, &scope.project);
+            if let Some(before) = before.filter(|before| *before != input.session) {
+                return after_clear(scope, client, &before);
+            }
+        }
+        HookEvent::Prompted(prompt) => {
+            return at_prompt(scope, prompt, &client.clone().or(&state.client), state);
+        }
+        HookEvent::TurnEnded(_) if state.succession.is_closing_soon() => {
+            takeover::reclaim_from_the_dead(scope)?
+        }
+        _ => {}
+    }
+    Ok(Reply::default())
+}
+
+fn at_prompt(scope: &Scope, prompt: &Prompt, client: &Client, state: &State) -> Result<Reply> {
+    let session = scope.session_id()?;
+    if let Some(ticket) = LaunchTicket::pending(scope, state) {
+        return ticket.answer(scope, client);
+    }
+    if state.succession.successor().is_some() {
+        return while_retired(scope);
+    }
+    // The user may have pasted the prompt that `save` printed, which asks for the note as `resume` would.
+    if let Prompt::Text(text) = prompt
+        && state.inherited.note.is_none()
+        && state.succession.notes.is_empty()
+        && let Some(Ok(note)) = compose::note_in_prompt(text).map(|path| find::named(scope, path))
+    {
+        return Ok(Reply::to_model(resume::resume_newest(scope, note, Take::IfFree)?.for_hook(scope)));
+    }
+    // A brief state has only the nearest ancestors. The others are looked at when a note is saved.
+    ownership::collect_late_items(&scope.paths, session, &state.inherited.ancestors)?;
+    Ok(Reply::default())
+}
+
+/// An old session that stayed open is told that it is retired, unless its successor has died.
+fn while_retired(scope: &Scope) -> Result<Reply> {
+    takeover::reclaim_from_the_dead(scope)?;
+    let (owner, state) = ownership::owner(&scope.paths, scope.session_id()?)?;
+    if owner == *scope.session_id()? {
+        return Ok(Reply::default());
+    }
+    let name = state.client.name.map(|name| format!(" ({name})")).unwrap_or_default();
+    Ok(Reply::to_model(signed(&say::succession::retired(&format!("{owner}{name}")))))
+}
+
+/// The same client was in the session `before` until the user typed `/clear`.
+fn after_clear(scope: &Scope, client: &Client, before: &SessionId) -> Result<Reply> {
+    let (ledger, old) = (scope.ledger()?, scope.paths.ledger(before).read()?);
+    if old.last_event.is_none() || old.succession.successor().is_some() {
+        return Ok(Reply::default());
+    }
+    // The takeover goes by this session's name and process, so they are recorded first.
+    ledger.push(&Event::Client(Box::new(client.clone())))?;
+    if let Some(alias) = &old.alias {
+        ledger.push(&Event::Alias(alias.clone()))?;
+    }
+    // A conversation that had no part in any handoff has no work to give up, and can be resumed as it was.
+    if old.succession.notes.is_empty() && old.inherited.note.is_none() && old.inbox.all().next().is_none() {
+        takeover::adopt(scope, before)?;
+    } else {
+        takeover::take_over(scope, before)?;
+    }
+    // A note that was removed after its save is no longer wanted.
+    if old.succession.note_is_fresh
+        && let Some(saved) = old.succession.notes.last()
+        && saved.path.exists()
+    {
+        let resumed = resume::resume(scope, Note::read(&saved.path)?, Take::IfFree)?;
+        let to_user = vec![signed(&say::resume::loaded_after_clear(&saved.path))];
+        return Ok(Reply { to_user, ..Reply::to_model(resumed.for_hook(scope)) });
+    }
+    Ok(Reply::default())
+}

@@ -1,0 +1,85 @@
+//! Edits the agent's settings file, with a backup first and a receipt by which to undo it.
+
+use super::receipt::{Receipt, SettingsEdit};
+use super::{Log, backup_path};
+use crate::harness::Installer;
+use crate::os::file::{self, MIB, PRIVATE};
+use crate::say::install as say;
+use crate::store::Paths;
+use crate::text::digest;
+use anyhow::{Context, Result};
+
+const MOST_BYTES: u64 = 8 * MIB;
+
+pub struct Plan {
+    /// `None` if there is no file yet.
+    old: Option<String>,
+    new: String,
+    edit: SettingsEdit,
+}
+
+/// `None` if there is no such file.
+pub fn read(agent: &dyn Installer) -> Result<Option<String>> {
+    let bytes = file::read(&agent.settings_file(), MOST_BYTES)?;
+    bytes.map(|bytes| String::from_utf8(bytes).ok().with_context(say::not_utf8)).transpose()
+}
+
+/// `None` if our entries are already as they should be.
+pub fn plan(agent: &dyn Installer, receipt: &Receipt) -> Result<Option<Plan>> {
+    let plan = || -> Result<_> {
+        let (old, last_edit) = (read(agent)?, receipt.settings.clone().unwrap_or_default());
+        let text = old.as_deref().unwrap_or_default();
+        if agent.is_current(text, &last_edit.added)? {
+            return Ok(None);
+        }
+        let original = without_ours(agent, old.as_deref(), &last_edit)?;
+        let (new, added) = agent.add(original.as_deref().unwrap_or_default(), text)?;
+        Ok(Some(Plan { edit: SettingsEdit { original, installed: digest(new.as_bytes()), added }, old, new }))
+    };
+    plan().with_context(|| say::cannot_edit(&agent.settings_file()))
+}
+
+/// The original bytes if nothing else has changed since our edit, and otherwise `text` less our entries.
+fn without_ours(agent: &dyn Installer, text: Option<&str>, edit: &SettingsEdit) -> Result<Option<String>> {
+    match text {
+        Some(text) if digest(text.as_bytes()) == edit.installed => Ok(edit.original.clone()),
+        _ => text.map(|text| agent.remove(text, &edit.added)).transpose(),
+    }
+}
+
+fn back_up(paths: &Paths, agent: &dyn Installer, text: &str) -> Result<()> {
+    let name = agent.settings_file().file_name().unwrap_or_default().to_string_lossy().into_owned();
+    file::private_dir(&paths.backups())?;
+    file::replace(&backup_path(paths, &name), text.as_bytes(), PRIVATE)
+}
+
+pub fn install(paths: &Paths, agent: &dyn Installer, receipt: &mut Receipt, log: &mut Log) -> Result<()> {
+    let Some(Plan { old, new, edit }) = plan(agent, receipt)? else { return Ok(()) };
+    receipt.settings = Some(edit);
+    let path = agent.settings_file();
+    log.change(say::add_entries(&path), || {
+        if let Some(old) = old {
+            back_up(paths, agent, &old)?;
+        }
+        // The receipt goes first. After a crash it may claim an edit that was never made, which is harmless.
+        receipt.write(paths)?;
+        file::replace(&path, new.as_bytes(), PRIVATE).with_context(say::hooks_not_active)
+    })
+}
+
+pub fn uninstall(paths: &Paths, agent: &dyn Installer, receipt: &Receipt, log: &mut Log) -> Result<()> {
+    let path = agent.settings_file();
+    let Some(old) = read(agent).with_context(|| say::cannot_edit(&path))? else { return Ok(()) };
+    let edit = receipt.settings.clone().unwrap_or_default();
+    let new = without_ours(agent, Some(&old), &edit).with_context(|| say::cannot_edit(&path))?;
+    if new.as_ref() == Some(&old) {
+        return Ok(());
+    }
+    log.change(say::remove_entries(&path), || {
+        back_up(paths, agent, &old)?;
+        match new {
+            Some(new) => file::replace(&path, new.as_bytes(), PRIVATE),
+            None => file::remove(&file::resolve(&path)?),
+        }
+    })
+}

@@ -1,0 +1,153 @@
+//! Starts a program in a new pane.
+//!
+//! The pane is given only `handoff launch TOKEN`. The arguments and the environment, which can hold keys
+//! and any text, travel in a private file that is read once.
+
+use crate::harness::{self, LaunchOptions};
+use crate::mux::{self, LivePane, NewTab};
+use crate::os::file::{self, MIB};
+use crate::os::{env, process, run};
+use crate::say::succession as say;
+use crate::say::system::cannot;
+use crate::scope::Scope;
+use crate::session::client::Pane;
+use crate::session::ids::{SessionId, Token};
+use crate::session::succession::Step;
+use crate::store::Ledger;
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The variable in which a successor's client is given `<old session>:<token>`.
+pub const TOKEN: &str = "HANDOFF_TOKEN";
+
+/// Our own variables, which belong to one launch.
+const LAUNCH_VARIABLES: [&str; 3] = ["HANDOFF_BIN", mux::LAUNCH_DIR, TOKEN];
+/// Beside the agent's own settings, these reach a new client: cloud providers, proxies, and our tools.
+const PASSED_PREFIXES: [&str; 8] =
+    ["AWS_", "AZURE_", "GH_", "GITHUB_", "GOOGLE_", "HANDOFF_", "OTEL_", "XDG_"];
+const PASSED_NAMES: [&str; 12] = [
+    "ALL_PROXY",
+    "CLOUD_ML_REGION",
+    "HERDR_LEDGER",
+    "HOME",
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "NODE_EXTRA_CA_CERTS",
+    "NO_PROXY",
+    "OFFICE_STATE_DIR",
+    "PATH",
+    "SSH_AUTH_SOCK",
+    "TMPDIR",
+];
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct LaunchRequest {
+    program: PathBuf,
+    arguments: Vec<String>,
+    pub environment: Vec<(String, String)>,
+    folder: PathBuf,
+    /// For a successor, the old session and its ledger, in which the new process is recorded.
+    pub predecessor: Option<(SessionId, PathBuf)>,
+}
+
+pub fn new_token() -> Result<Token> {
+    Ok(uuid::Uuid::new_v4().simple().to_string().parse()?)
+}
+
+pub fn request_file(folder: &Path, token: &Token) -> PathBuf {
+    folder.join(format!("{token}.json"))
+}
+
+/// Whether a variable belongs to one session or launch, and so must never reach another client.
+fn is_private(name: &str) -> bool {
+    LAUNCH_VARIABLES.contains(&name)
+        || harness::ALL.iter().any(|harness| harness.session_variables().contains(&name))
+}
+
+impl LaunchRequest {
+    pub fn for_client(scope: &Scope, folder: &Path, mut options: LaunchOptions) -> Result<Self> {
+        options.arguments.extend_from_slice(&scope.settings.start_arguments);
+        Self::for_program(scope, folder, scope.client_program(), scope.harness.launch_arguments(&options))
+    }
+
+    pub fn for_program(scope: &Scope, folder: &Path, program: &str, arguments: Vec<String>) -> Result<Self> {
+        let found = run::find(scope.paths.expand(program));
+        let program = found.with_context(|| say::program_not_found(program, &scope.paths.user_settings()))?;
+        // A multiplexer would quietly use some other folder.
+        ensure!(folder.is_dir(), say::no_such_folder(folder));
+        let is_passed = |name: &String| {
+            scope.harness.is_setting_variable(name)
+                || PASSED_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+                || PASSED_NAMES.contains(&name.to_ascii_uppercase().as_str())
+                || scope.settings.start_variables.contains(name)
+        };
+        let environment = env::all().filter(|(name, _)| is_passed(name) && !is_private(name)).collect();
+        Ok(Self { program, arguments, environment, folder: folder.to_owned(), predecessor: None })
+    }
+
+    /// Opens a tab next to the pane `beside`, and runs the request there.
+    pub fn open(
+        &self,
+        scope: &Scope,
+        token: &Token,
+        beside: &LivePane,
+        label: &str,
+        focus: bool,
+    ) -> Result<Pane> {
+        let (launch_dir, handoff) = (&scope.paths.launches(), &env::executables_folder()?.join("handoff"));
+        let multiplexer = mux::connect(&beside.pane.address.server)?;
+        let path = request_file(launch_dir, token);
+        file::replace_transient(&path, &serde_json::to_vec(self)?)?;
+        let opened = multiplexer.open(&NewTab {
+            beside,
+            label,
+            folder: &self.folder,
+            focus,
+            handoff,
+            launch_dir,
+            token,
+        });
+        if opened.is_err() {
+            scope.tolerate("launch", file::remove(&path));
+        }
+        opened
+    }
+}
+
+/// Runs in the new pane, and becomes the requested program. It returns only with an error.
+pub fn launch(token: &Token) -> Result<()> {
+    let path = request_file(&env::path(mux::LAUNCH_DIR).with_context(say::launched_by_hand)?, token);
+    let request = take_request(&path).with_context(say::pane_can_be_closed)?;
+    if let Some((session, path)) = request.predecessor {
+        report_to_predecessor(&Ledger { session, path }, token).with_context(say::pane_can_be_closed)?;
+    }
+    let mut command = Command::new(&request.program);
+    // The multiplexer's server may have been started from another session, or with another config folder.
+    for (name, _) in env::all().filter(|(name, _)| is_private(name) || name == harness::CONFIG_VARIABLE) {
+        command.env_remove(name);
+    }
+    command.args(request.arguments).envs(request.environment).env("PWD", &request.folder);
+    Err(command.current_dir(&request.folder).exec()).with_context(|| cannot("run", &request.program))
+}
+
+fn take_request(path: &Path) -> Result<LaunchRequest> {
+    let bytes = file::read(path, 16 * MIB)?.with_context(say::launch_is_spent)?;
+    // Of two readers, only one can remove the file, so only one goes on.
+    std::fs::remove_file(path).with_context(|| cannot("use up", path))?;
+    Ok(serde_json::from_slice(&bytes)?)
+}
+
+fn report_to_predecessor(old: &Ledger, token: &Token) -> Result<()> {
+    // If the client exits at once, its pane must stay so that `start` can quote the reason.
+    if let Some(launch) = old.read_brief()?.succession.launch() {
+        for address in mux::claimed_panes() {
+            if address.server.kind == launch.old_pane.address.server.kind {
+                mux::connect(&address.server)?.keep_on_exit(&address.pane, true);
+            }
+        }
+    }
+    old.step(&Step::Booted { token: token.clone(), process: process::identify(std::process::id()) })
+}

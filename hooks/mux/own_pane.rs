@@ -1,0 +1,69 @@
+//! Finds the pane that a client really is in.
+//!
+//! The environment only claims a pane. Its variables outlive moves and restarts, and they leak into
+//! editors and nested multiplexers. The proof is that the pane's first process is an ancestor of the client.
+
+use super::LivePane;
+use crate::os::process;
+use crate::say::panes as say;
+use crate::session::client::{PaneAddress, Process};
+use crate::session::ids::SessionId;
+use anyhow::{Context, Result, bail, ensure};
+
+/// The session and the client that are said to be in a pane.
+#[derive(Clone, Copy)]
+pub struct PaneOccupant<'a> {
+    pub session: Option<&'a SessionId>,
+    pub process: Option<Process>,
+}
+
+/// The innermost of the `claimed` panes that holds `occupant`. `is_client` says whether a pid is a client's.
+pub fn own_pane(
+    claimed: &[PaneAddress],
+    occupant: PaneOccupant,
+    is_client: impl Fn(u32) -> bool,
+) -> Result<LivePane> {
+    let lineage = occupant.process.map(|client| process::lineage(client.pid));
+    let (mut proven, mut unproven, mut failure) = (Vec::new(), Vec::new(), None);
+    for address in claimed {
+        match check(address, occupant, lineage.as_deref()) {
+            Ok((live, Some(depth))) => proven.push((live, depth)),
+            Ok((live, None)) => unproven.push(live),
+            Err(error) => failure = failure.or(Some(error)),
+        }
+    }
+    if let Some((live, depth)) = proven.into_iter().min_by_key(|(_, depth)| *depth) {
+        let mut above_the_client = lineage.iter().flatten().skip(1).take(depth);
+        ensure!(!above_the_client.any(|&pid| is_client(pid)), say::inside_another_client(&live.pane));
+        return Ok(live);
+    }
+    // With no proof either way, a claim is believed only if it is the only one.
+    if let Some(error) = failure {
+        return Err(error);
+    }
+    ensure!(unproven.len() < 2, say::several_claims());
+    unproven.pop().with_context(|| say::not_in_a_multiplexer(&super::names()))
+}
+
+/// The pane, and how many generations above the client its first process is, if that can be told. It is
+/// an error if the pane is gone or is known to hold something else.
+fn check(
+    address: &PaneAddress,
+    occupant: PaneOccupant,
+    lineage: Option<&[u32]>,
+) -> Result<(LivePane, Option<usize>)> {
+    let kind = &address.server.kind;
+    ensure!(!address.pane.as_str().is_empty(), say::no_pane_id(kind));
+    let live = super::inspect(address)?.with_context(|| say::stale_id(kind, &address.pane))?;
+    if let (Some(root), Some(lineage)) = (live.root.filter(|&root| process::exists(root)), lineage) {
+        let depth =
+            lineage.iter().position(|&pid| pid == root).with_context(|| say::someone_elses(&live.pane))?;
+        return Ok((live, Some(depth)));
+    }
+    if let (Some(detected), Some(ours)) = (live.session(), occupant.session)
+        && detected != ours.as_str()
+    {
+        bail!(say::someone_elses(&live.pane));
+    }
+    Ok((live, None))
+}

@@ -1,0 +1,92 @@
+//! What must be mended in a draft before it is saved. No finding quotes a secret.
+
+use super::document::{DIVIDER, Document, REQUIRED};
+use super::secrets;
+use crate::say::notes as say;
+use crate::session::role::Role;
+use crate::text::{line_at, markdown};
+
+const ADVISED_LINES: usize = 60;
+const TEMPLATE: &str = include_str!("../../skill/handoff/templates/note.md");
+const PLANNER_SECTIONS: &str = include_str!("../../skill/handoff/templates/planner.md");
+const OPERATOR_SECTIONS: &str = include_str!("../../skill/handoff/templates/operator.md");
+
+pub fn template(role: Role) -> String {
+    format!("{TEMPLATE}\n{}", role_sections(role))
+}
+
+fn role_sections(role: Role) -> &'static str {
+    match role {
+        Role::Planner => PLANNER_SECTIONS,
+        Role::Operator => OPERATOR_SECTIONS,
+        Role::Solo | Role::Orchestrator => "",
+    }
+}
+
+/// Each fault with its line number, in the order of the lines.
+pub fn findings(draft: &Document) -> Vec<(usize, String)> {
+    let text = &draft.text;
+    let last_line = text.lines().count().max(1);
+    let mut found = draft.front.unreadable.clone();
+    for name in REQUIRED {
+        match draft.section(name) {
+            None => found.push((last_line, say::section_missing(name))),
+            Some((body, line)) if markdown::is_blank(body) => found.push((line, say::section_empty(name))),
+            Some((body, line)) if name == "Goal" && !says_when_done(body) => {
+                found.push((line, say::no_done_when()))
+            }
+            Some(_) => {}
+        }
+    }
+    found.extend(placeholder_lines(text).map(|line| (line, say::placeholder())));
+    for (range, kind) in secrets::find(text).into_iter().take(100) {
+        found.push((line_at(text, range.start), say::holds_a_secret(kind)));
+    }
+    // An open fence would swallow the sections that we add, and the decisions in them would be lost.
+    if !Document::parse(format!("{}\n\n{DIVIDER}\n", draft.authored())).has_divider() {
+        found.push((last_line, say::never_closed()));
+    }
+    found.sort();
+    found
+}
+
+/// What could be better in a draft, and does not keep it from being saved.
+pub fn warnings(draft: &Document, role: Role) -> Vec<String> {
+    let mut warnings = Vec::new();
+    let lines = draft.authored().lines().filter(|line| !line.trim().is_empty()).count();
+    if lines > ADVISED_LINES {
+        warnings.push(say::too_long(lines, ADVISED_LINES));
+    }
+    for section in markdown::sections(role_sections(role)) {
+        if draft.section(&section.name).is_none() {
+            warnings.push(say::role_section_missing(role, &section.name));
+        }
+    }
+    warnings
+}
+
+fn says_when_done(goal: &str) -> bool {
+    let goal = goal.replace(['*', '_'], "").replace('\u{A0}', " ").to_lowercase();
+    goal.split_once("done when").is_some_and(|(_, result)| result.contains(char::is_alphanumeric))
+}
+
+/// Lines with one of the templates' own `<…>`, or that say nothing but `TODO` or `<some words>`.
+fn placeholder_lines(text: &str) -> impl Iterator<Item = usize> {
+    let slots = [TEMPLATE, PLANNER_SECTIONS, OPERATOR_SECTIONS]
+        .into_iter()
+        .flat_map(|template| template.split('<').skip(1).filter_map(|rest| rest.split_once('>')));
+    let slots: Vec<String> = slots.map(|(slot, _)| format!("<{slot}>")).collect();
+    let mut fenced = false;
+    let is_placeholder = move |line: &str| {
+        fenced ^= line.trim_start().starts_with("```");
+        let bare = line.trim_start_matches(|c: char| c.is_ascii_digit() || "-*.) ".contains(c));
+        let bare = bare.strip_prefix("Done when").unwrap_or(bare).trim_matches([':', '*', ' ', '.']);
+        let is_slot = bare
+            .strip_prefix('<')
+            .and_then(|rest| rest.strip_suffix('>'))
+            .is_some_and(|words| words.contains(' ') && !words.contains(['=', '<', '!', '/']));
+        slots.iter().any(|slot| line.contains(slot))
+            || (!fenced && (is_slot || ["TODO", "TBD", "FIXME", "[TODO]"].contains(&bare)))
+    };
+    text.lines().map(is_placeholder).enumerate().filter(|(_, found)| *found).map(|(at, _)| at + 1)
+}

@@ -1,0 +1,102 @@
+//! Writes a whole note: the author's text, followed by every fact that we can know without them.
+
+use super::decisions::labelled;
+use super::document::{DIVIDER, TOOL_SECTIONS};
+use super::front::Front;
+use super::secrets::redact;
+use crate::say;
+use crate::session::State;
+use crate::session::ids::ItemId;
+use crate::session::inherited::Decision;
+use crate::session::role::Role;
+use crate::text::markdown::{bullets, fenced, under_headings};
+use crate::text::one_line;
+use std::path::Path;
+
+pub struct Facts<'a> {
+    pub front: Front,
+    pub state: &'a State,
+    pub decisions: Vec<Decision>,
+    /// The running planners of an operator's team.
+    pub planners: Vec<State>,
+    pub own_pane: Option<String>,
+    /// These three have a line for each child pane, each unfinished job and each uncommitted path.
+    pub panes: Vec<String>,
+    pub jobs: Vec<String>,
+    pub uncommitted: Vec<String>,
+}
+
+impl Facts<'_> {
+    pub fn note(&self, authored: &str, path: &Path) -> String {
+        let state = self.state;
+        let uncommitted = self.uncommitted.iter().map(|line| format!("`{}`", one_line(line, 300)));
+        let written_by = self.front.session.as_ref().map(say::notes::written_by).unwrap_or_default();
+        let bodies: [String; TOOL_SECTIONS.len()] = [
+            bullets(self.decisions.iter().map(labelled)),
+            state.inbox.open().map(say::items::in_full).collect::<Vec<_>>().join("\n"),
+            bullets(state.inbox.unshown().map(say::items::with_answers)),
+            bullets(state.counts.posts.iter().map(ToString::to_string)),
+            bullets(self.team()),
+            bullets(&self.panes),
+            bullets(&self.jobs),
+            say::notes::list(uncommitted, 50, "git status"),
+            format!("{}\n{written_by}", fenced(&prompt(&self.front, state, path))),
+        ];
+        let added = redact(&under_headings(TOOL_SECTIONS.into_iter().zip(bodies)));
+        format!("{}\n{authored}\n\n{DIVIDER}\n{added}", self.front.render())
+    }
+
+    fn team(&self) -> Vec<String> {
+        let (state, role, name) = (self.state, self.state.team_role(), self.state.sender_name());
+        if role.role == Role::Solo {
+            return Vec::new();
+        }
+        let mut lines = vec![
+            say::team::written_by(&name, &self.own_pane.clone().unwrap_or_else(say::team::no_pane)),
+            say::team::milestone(self.front.milestone.as_deref().unwrap_or(&role.slug)),
+        ];
+        if let Some(number) = self.front.next_item {
+            lines.push(say::team::next_item_id(&ItemId::new(&name, number)));
+        }
+        if role.role == Role::Planner {
+            lines.push(say::team::own_kind(&role));
+        }
+        if state.team.held {
+            lines.push(say::team::is_holding());
+        }
+        for planner in &self.planners {
+            lines.push(say::team::running_planner(&planner.sender_name(), &planner.team_role()));
+        }
+        if role.role == Role::Operator {
+            lines.push(say::team::who_holds(&state.team));
+        }
+        lines.extend(state.team.failures.iter().map(say::team::failed_handoff));
+        lines
+    }
+}
+
+/// The next session's first prompt. It ends with the note's path.
+pub fn prompt(front: &Front, state: &State, path: &Path) -> String {
+    let (role, name) = (state.team_role(), state.sender_name());
+    let mut sentences = Vec::new();
+    if let Some(change) = &front.openspec {
+        sentences.push(format!("/opsx:apply {change}"));
+    }
+    if role.role != Role::Solo {
+        sentences.push(say::notes::prompt_role(&name, &role));
+        if let Some(number) = front.next_item {
+            let milestone = front.milestone.as_deref().unwrap_or(&role.slug);
+            sentences.push(say::notes::prompt_next_item(milestone, &ItemId::new(&name, number)));
+        }
+    }
+    let path = path.to_string_lossy();
+    let quote = if path.contains(char::is_whitespace) { "\"" } else { "" };
+    sentences.push(say::notes::prompt_continue(&format!("{quote}{path}{quote}")));
+    sentences.join(" ")
+}
+
+/// The path of the note that a prompt of that form names.
+pub fn note_in_prompt(prompt: &str) -> Option<&str> {
+    let (_, path) = prompt.split_once(say::notes::PROMPT_MARK)?;
+    Some(path.lines().next()?.trim().trim_matches('"'))
+}

@@ -1,0 +1,113 @@
+//! What a note needs from a transcript: the user's words, the files changed, and the live work.
+
+use crate::harness::{FLUSH_LAG, Record, Speaker};
+use crate::say;
+use crate::scope::Scope;
+use crate::session::State;
+use crate::session::turn::Turn;
+use crate::text::markdown::bullet;
+use crate::text::{clip, one_line};
+use anyhow::{Context, Result};
+use chrono::{DateTime, Utc};
+use indexmap::{IndexMap, IndexSet};
+use std::collections::{HashSet, VecDeque};
+use std::path::{Path, PathBuf};
+
+/// The first prompts set the goal and the last ones amend it, so those in the middle are dropped first.
+const FIRST_PROMPTS: usize = 3;
+const LAST_PROMPTS: usize = 200;
+const LONGEST_PROMPT: usize = 1500;
+const MOST_FILES: usize = 5000;
+
+#[derive(Debug, Default)]
+pub struct Digest {
+    /// Each prompt that was kept, with its number among all of them.
+    prompts: VecDeque<(usize, String)>,
+    prompt_count: usize,
+    /// The most recently changed comes last.
+    files: IndexSet<String>,
+    pub last_reply: Option<String>,
+    /// The folder in which the session started.
+    pub folder: Option<PathBuf>,
+    /// When each job started and what it is, by its id.
+    jobs: IndexMap<String, (Option<DateTime<Utc>>, String)>,
+    ended_jobs: HashSet<String>,
+}
+
+impl Digest {
+    pub fn read(scope: &Scope, state: &State) -> Result<Self> {
+        if scope.has_running_client() {
+            std::thread::sleep(FLUSH_LAG);
+        }
+        let transcript = scope.transcript(state).with_context(say::system::transcript_not_found)?;
+        let mut digest = Self::default();
+        scope.harness.read_transcript(&transcript, &|_| true, &mut |record| digest.add(record))?;
+        Ok(digest)
+    }
+
+    fn add(&mut self, record: Record) {
+        match record {
+            Record::Said { speaker: Speaker::User, text, .. } => {
+                self.prompt_count += 1;
+                self.prompts.push_back((self.prompt_count, clip(text.trim(), LONGEST_PROMPT)));
+                if self.prompts.len() > FIRST_PROMPTS + LAST_PROMPTS {
+                    self.prompts.remove(FIRST_PROMPTS);
+                }
+            }
+            Record::Said { speaker: Speaker::Assistant, text, .. } => {
+                self.last_reply = Some(clip(text.trim(), LONGEST_PROMPT))
+            }
+            Record::Said { .. } => {}
+            Record::Folder(folder) => self.folder = Some(folder),
+            Record::FileChanged(path) => {
+                self.files.shift_remove(&path);
+                if self.files.len() < MOST_FILES {
+                    self.files.insert(path);
+                }
+            }
+            Record::JobStarted { id, what, at } => drop(self.jobs.insert(id, (at, one_line(&what, 300)))),
+            Record::JobEnded(id) => drop(self.ended_jobs.insert(id)),
+        }
+    }
+
+    /// A list of the first prompt and as many of the latest as fit in `budget` bytes.
+    pub fn users_words(&self, budget: usize) -> String {
+        let mut prompts = self.prompts.iter().map(|(number, prompt)| bullet(&format!("({number}) {prompt}")));
+        let first = prompts.next().unwrap_or_default();
+        let (mut latest, mut used) = (VecDeque::new(), first.len());
+        for prompt in prompts.rev() {
+            used += prompt.len();
+            if used > budget {
+                break;
+            }
+            latest.push_front(prompt);
+        }
+        let left_out = self.prompt_count.saturating_sub(1 + latest.len());
+        let mut words = first + &String::from_iter(latest);
+        if left_out > 0 || self.prompts.iter().any(|(_, prompt)| prompt.ends_with('…')) {
+            words += &format!("\n{}", say::draft::prompts_left_out(left_out));
+        }
+        words
+    }
+
+    /// The files that were changed, the latest first. Those in `project` are relative to it.
+    pub fn changed_files(&self, project: &Path) -> impl Iterator<Item = String> {
+        let relative =
+            move |file: &Path| one_line(&file.strip_prefix(project).unwrap_or(file).to_string_lossy(), 300);
+        self.files.iter().rev().map(move |file| relative(Path::new(file)))
+    }
+
+    /// The id and the description of each job that is running now. `turn` lists those that were live when
+    /// the last turn ended, and the transcript has those that began or ended since.
+    pub fn live_jobs<'a>(&'a self, turn: &'a Turn) -> IndexMap<&'a str, &'a str> {
+        let mut live: IndexMap<&str, &str> =
+            turn.jobs.iter().map(|job| (job.id.as_str(), job.kind.as_str())).collect();
+        for (id, (started_at, what)) in &self.jobs {
+            if turn.stopped_at.is_none() || *started_at > turn.stopped_at || live.contains_key(id.as_str()) {
+                live.insert(id, what);
+            }
+        }
+        live.retain(|id, _| !self.ended_jobs.contains(*id));
+        live
+    }
+}

@@ -1,0 +1,112 @@
+//! A note's text, divided into what its author wrote and what the tool did.
+
+use super::front::Front;
+use crate::text::markdown::{self, Section};
+use pulldown_cmark::{Event, Tag};
+
+/// Between the author's sections and the tool's.
+pub const DIVIDER: &str = "<!-- handoff writes the sections below at each save -->";
+pub const REQUIRED: [&str; 6] = ["Goal", "Decisions", "Rejected", "Items", "Files", "Next"];
+pub const INHERITED: &str = "Inherited decisions";
+pub const TOOL_SECTIONS: [&str; 9] = [
+    INHERITED,
+    "Open items",
+    "Unshown items",
+    "Posts",
+    "Team",
+    "Panes",
+    "Background work",
+    "Uncommitted files",
+    "Prompt",
+];
+
+#[derive(Clone, Debug)]
+pub struct Document {
+    pub text: String,
+    pub front: Front,
+    /// Where the text after the front matter starts. The sections' places count from there.
+    body_start: usize,
+    sections: Vec<Section>,
+    divider: Option<usize>,
+}
+
+impl Document {
+    pub fn parse(text: String) -> Self {
+        // Text copied from a web page has no-break spaces, which would undo a heading or a bullet.
+        let text = text.replace("#\u{A0}", "# ").replace("\n-\u{A0}", "\n- ");
+        let (front, body_start) = Front::parse(&text);
+        let body = &text[body_start..];
+        let is_divider = |(depth, event, range): &(usize, Event, std::ops::Range<usize>)| {
+            *depth == 0
+                && matches!(event, Event::Start(Tag::HtmlBlock))
+                && body[range.clone()].trim() == DIVIDER
+        };
+        let divider = markdown::events(body).find(is_divider).map(|(_, _, range)| range.start);
+        let mut sections = markdown::sections(body);
+        for section in
+            sections.iter_mut().filter(|section| divider.is_some_and(|at| section.body.contains(&at)))
+        {
+            section.body.end = divider.unwrap_or_default();
+        }
+        Self { sections, divider, front, body_start, text }
+    }
+
+    fn body(&self) -> &str {
+        &self.text[self.body_start..]
+    }
+
+    /// The outermost section of that name. `Next steps` will do for `Next`, if there is no `Next`.
+    fn find(&self, name: &str) -> Option<&Section> {
+        let name = name.to_lowercase();
+        let outermost = |fits: &dyn Fn(&str) -> bool| {
+            self.sections.iter().filter(|section| fits(&section.name)).min_by_key(|section| section.level)
+        };
+        outermost(&|found| found == name).or_else(|| {
+            outermost(&|found| {
+                found.strip_prefix(&name).is_some_and(|rest| rest == "s" || rest.starts_with(' '))
+            })
+        })
+    }
+
+    /// A section's text, and the line of its heading.
+    pub fn section(&self, name: &str) -> Option<(&str, usize)> {
+        let section = self.find(name)?;
+        Some((
+            &self.body()[section.body.clone()],
+            crate::text::line_at(&self.text, self.body_start + section.start),
+        ))
+    }
+
+    pub fn section_text(&self, name: &str) -> &str {
+        self.section(name).map_or("", |(text, _)| text)
+    }
+
+    /// The first line of the goal, for a listing.
+    pub fn goal(&self) -> &str {
+        self.section_text("Goal").lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default()
+    }
+
+    /// Whether it has any of a note's sections.
+    pub fn is_note(&self) -> bool {
+        REQUIRED.iter().any(|name| self.find(name).is_some())
+    }
+
+    pub fn has_divider(&self) -> bool {
+        self.divider.is_some()
+    }
+
+    /// All but the front matter and the tool's sections, which a save writes afresh.
+    pub fn authored(&self) -> String {
+        let Some(divider) = self.divider else { return self.body().trim().to_owned() };
+        let is_tools =
+            |section: &Section| TOOL_SECTIONS.iter().any(|name| name.eq_ignore_ascii_case(&section.name));
+        let added = self
+            .sections
+            .iter()
+            .filter(|section| section.start > divider && section.level == 2 && !is_tools(section));
+        let parts = [&self.body()[..divider]]
+            .into_iter()
+            .chain(added.map(|section| &self.body()[section.start..section.body.end]));
+        parts.collect::<String>().trim().to_owned()
+    }
+}

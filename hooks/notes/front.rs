@@ -1,0 +1,197 @@
+//! A note's front matter. Each key is read by itself, so that one that is not valid YAML, or that
+//! belongs to another tool, costs nothing else.
+
+use crate::say::notes as say;
+use crate::session::ids::SessionId;
+use crate::session::role::Role;
+use chrono::{DateTime, FixedOffset, Local, NaiveDate, NaiveDateTime, SecondsFormat};
+use serde::Serialize;
+use std::collections::BTreeMap;
+
+const FORMAT: &str = "1";
+const MOST_LINE: usize = 4096;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    #[default]
+    InProgress,
+    Blocked,
+    Done,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::InProgress => "in-progress",
+            Self::Blocked => "blocked",
+            Self::Done => "done",
+        }
+    }
+}
+
+impl std::str::FromStr for Status {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let text = text.to_lowercase().replace([' ', '_'], "-");
+        [Self::InProgress, Self::Blocked, Self::Done]
+            .into_iter()
+            .find(|status| status.name() == text)
+            .ok_or_else(say::unknown_status)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Front {
+    pub status: Status,
+    pub branch: Option<String>,
+    pub head: Option<String>,
+    pub written: Option<DateTime<FixedOffset>>,
+    pub openspec: Option<String>,
+    pub session: Option<SessionId>,
+    pub role: Role,
+    pub slug: Option<String>,
+    pub milestone: Option<String>,
+    /// A sender's first free item number.
+    pub next_item: Option<u64>,
+    /// Where the work was, if not in the project's own worktree.
+    pub worktree: Option<String>,
+    pub machine_made: bool,
+    /// The lines, from 1, whose values could not be read, with the reason.
+    #[serde(skip)]
+    pub unreadable: Vec<(usize, String)>,
+}
+
+impl Front {
+    /// The front matter, and where the text after it starts.
+    pub fn parse(text: &str) -> (Self, usize) {
+        let mut front = Self::default();
+        let mut lines = text.split_inclusive('\n').enumerate().scan(0, |end, (at, line)| {
+            *end += line.len();
+            Some((at + 1, line.trim_end(), *end))
+        });
+        if lines.find(|(_, line, _)| !line.is_empty()).is_none_or(|(_, line, _)| line != "---") {
+            return (front, 0);
+        }
+        for (number, line, end) in lines.take(500) {
+            if line == "---" || line == "..." {
+                return (front, end);
+            }
+            // The first `---` was only a rule, at the top of a note that has no front matter.
+            if line.to_lowercase().starts_with("## goal") {
+                break;
+            }
+            if line.len() <= MOST_LINE
+                && let Some((key, value)) = line.split_once(':')
+                && let Err(reason) = front.set(key, value)
+            {
+                front.unreadable.push((number, reason));
+            }
+        }
+        (Self::default(), 0)
+    }
+
+    fn set(&mut self, key: &str, source: &str) -> Result<(), String> {
+        // The value is read as a string, so that the hash `0012345` or `12e4567` is not taken for a number.
+        let parsed = serde_saphyr::from_str::<BTreeMap<String, Option<String>>>(&format!("key: {source}"));
+        let value = parsed.map_or_else(|_| Some(source.to_owned()), |mut map| map.remove("key").flatten());
+        let Some(value) = value.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty()) else {
+            return Ok(());
+        };
+        match key.trim_end().trim_matches(['"', '\'']).to_lowercase().as_str() {
+            "status" => self.status = value.parse()?,
+            "branch" => self.branch = Some(value),
+            "head" => self.head = Some(value),
+            "written" => self.written = Some(time(&value).ok_or_else(say::unreadable_time)?),
+            "openspec" => self.openspec = Some(value),
+            "session" => self.session = value.parse().ok(),
+            "role" => self.role = value.parse::<Role>().map_err(|error| error.to_string())?,
+            "slug" => self.slug = Some(value),
+            "milestone" => self.milestone = Some(value),
+            "next-item" => self.next_item = value.parse().ok(),
+            "worktree" => self.worktree = Some(value),
+            "machine-made" => self.machine_made = value == "true",
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn render(&self) -> String {
+        let text = |value: &Option<String>| value.as_deref().map(scalar);
+        let entries = [
+            ("status", Some(self.status.name().to_owned())),
+            ("branch", text(&self.branch)),
+            ("head", text(&self.head)),
+            ("written", self.written.map(|time| time.to_rfc3339_opts(SecondsFormat::Secs, false))),
+            ("openspec", text(&self.openspec)),
+            ("format", Some(FORMAT.to_owned())),
+            ("session", self.session.as_ref().map(|session| scalar(session.as_str()))),
+            ("role", Some(self.role.to_string())),
+            ("slug", text(&self.slug)),
+            ("milestone", text(&self.milestone)),
+            ("next-item", self.next_item.map(|number| number.to_string())),
+            ("worktree", text(&self.worktree)),
+            ("machine-made", self.machine_made.then(|| "true".to_owned())),
+        ];
+        let lines: String = entries
+            .into_iter()
+            .filter_map(|(key, value)| Some([key, ": ", &value?, "\n"].concat()))
+            .collect();
+        format!("---\n{lines}---\n")
+    }
+}
+
+/// Quoted unless every YAML reader takes it for this same text.
+fn scalar(text: &str) -> String {
+    let is_simple = text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
+    let is_numeric = !text.contains(|c: char| c.is_ascii_alphabetic())
+        || text.parse::<f64>().is_ok()
+        || ["0x", "0o", "0b"].iter().any(|radix| text.starts_with(radix));
+    let is_keyword =
+        ["true", "false", "null", "yes", "no", "on", "off", "y", "n"].contains(&text.to_lowercase().as_str());
+    if is_simple && !is_numeric && !is_keyword {
+        text.to_owned()
+    } else {
+        serde_json::Value::from(text).to_string()
+    }
+}
+
+/// A time or a date as people write one in a note or on a command line. With no zone it is local.
+pub fn time(text: &str) -> Option<DateTime<FixedOffset>> {
+    let text = text.trim().replacen(' ', "T", 1).replace('/', "-");
+    let zoned = text.parse().ok().or_else(|| DateTime::parse_from_str(&text, "%Y-%m-%dT%H:%M%#z").ok());
+    zoned.or_else(|| {
+        let plain = ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M"]
+            .iter()
+            .find_map(|form| NaiveDateTime::parse_from_str(&text, form).ok());
+        let plain = plain.or_else(|| text.parse::<NaiveDate>().ok()?.and_hms_opt(0, 0, 0))?;
+        Some(plain.and_local_timezone(Local).earliest()?.fixed_offset())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_text_comes_back_as_it_was_written() {
+        for text in
+            ["0012345", "12e4567", "no", "null", "fix #12: it's \"on\"", "a\nhead: b", "[x]", "feat/é"]
+        {
+            let front = Front { branch: Some(text.into()), head: Some(text.into()), ..Front::default() };
+            assert_eq!(Front::parse(&front.render()).0, front, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn an_unquoted_hash_keeps_its_digits() {
+        for hash in ["0012345", "12e4567", "1234567"] {
+            assert_eq!(
+                Front::parse(&format!("---\nhead: {hash}  # short\n---\n")).0.head.as_deref(),
+                Some(hash)
+            );
+        }
+    }
+}

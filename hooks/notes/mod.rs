@@ -1,0 +1,48 @@
+//! Notes: their form, their checks, the folder that keeps them, and the transcripts that they draw on.
+
+pub mod check;
+pub mod compose;
+pub mod decisions;
+pub mod digest;
+mod document;
+pub mod drift;
+pub mod find;
+mod folder;
+mod front;
+pub mod recall;
+pub mod secrets;
+
+pub use document::{Document, INHERITED};
+pub use folder::{Note, NotesFolder};
+pub use front::{Front, Status, time};
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fuzz::{mutated, seeded};
+    use crate::session::inherited::Decision;
+    use crate::text::markdown::bullets;
+    use proptest::prelude::*;
+
+    const NOTE: &str = "---\nhead: 12 # x\nwritten: 2026-12-25 10:00\n---\n## Goal\ng\nDone when: it is.\n\n\
+                        ## Decisions\n- Use A,\n  not B.\n  - why\n1. Keep `c`.\n\nA paragraph.\n\n```\ncode\n```\n\n\
+                        ## Rejected\nnone\n\n## Items\nnone\n\n## Files\n- `a.rs`\n\n## Next\n1. Test.\n";
+
+    proptest! {
+        #![proptest_config(seeded(300))]
+
+        #[test]
+        fn the_decisions_of_a_note_that_passes_are_carried_whole(text in mutated(&[NOTE])) {
+            let draft = Document::parse(text);
+            let secrets = secrets::find(&draft.text);
+            prop_assert!(secrets.iter().all(|(range, _)| draft.text.get(range.clone()).is_some()));
+            if check::findings(&draft).is_empty() {
+                let before = decisions::in_force(&draft);
+                let inherited = bullets(before.iter().map(decisions::labelled));
+                let next = format!("## Decisions\nnone\n\n## {INHERITED}\n\n{inherited}\n## Prompt\n\nx\n");
+                let wordings = |all: &[Decision]| all.iter().map(Decision::wording).collect::<Vec<_>>();
+                prop_assert_eq!(wordings(&decisions::in_force(&Document::parse(next))), wordings(&before));
+            }
+        }
+    }
+}

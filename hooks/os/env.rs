@@ -1,0 +1,32 @@
+//! The environment of this process. An empty variable counts as unset.
+
+use crate::say;
+use anyhow::{Context, Result};
+use std::path::PathBuf;
+
+#[expect(clippy::disallowed_methods, reason = "all other code calls this")]
+pub fn var(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+pub fn path(name: &str) -> Option<PathBuf> {
+    var(name).and_then(|value| std::path::absolute(value).ok())
+}
+
+pub fn is_on(name: &str) -> bool {
+    var(name).is_some_and(|value| ["1", "true", "yes", "on"].contains(&value.to_ascii_lowercase().as_str()))
+}
+
+/// Every variable whose name and value are text.
+pub fn all() -> impl Iterator<Item = (String, String)> {
+    std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+}
+
+/// The folder that holds the running executable, and so the others that were installed with it.
+pub fn executables_folder() -> Result<PathBuf> {
+    let running = std::env::current_exe().with_context(say::system::no_own_executable)?;
+    let mut folder = running.canonicalize().unwrap_or(running);
+    folder.pop();
+    Ok(folder)
+}

@@ -1,0 +1,171 @@
+//! Bounded reads and whole-or-nothing writes.
+
+use crate::say::system::{self as say, cannot};
+use crate::text;
+use anyhow::{Context, Result, bail, ensure};
+use rustix::fs::OFlags;
+use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
+
+pub const MIB: u64 = 1 << 20;
+pub const PRIVATE: u32 = 0o600;
+pub const ORDINARY: u32 = 0o644;
+
+/// Options that create a private file, and do not wait on a FIFO that has taken a file's name.
+pub fn options() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.mode(PRIVATE).custom_flags(OFlags::NONBLOCK.bits().cast_signed());
+    options
+}
+
+/// A regular file and its length, or `None` if nothing is there.
+pub fn open(path: &Path) -> Result<Option<(File, u64)>> {
+    let file = match options().read(true).open(path) {
+        Err(error) if is_missing(&error) => return Ok(None),
+        other => other.with_context(|| cannot("read", path))?,
+    };
+    let metadata = file.metadata()?;
+    ensure!(metadata.is_file(), say::not_a_file(path));
+    Ok(Some((file, metadata.len())))
+}
+
+pub fn is_missing(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+pub fn read(path: &Path, most: u64) -> Result<Option<Vec<u8>>> {
+    let Some((file, length)) = open(path)? else { return Ok(None) };
+    read_all(file, length, most).with_context(|| cannot("read", path)).map(Some)
+}
+
+/// A file that people edit, in whatever encoding and line ends they saved it.
+pub fn read_text(path: &Path, most: u64) -> Result<Option<String>> {
+    Ok(read(path, most)?.map(|bytes| text::decode(&bytes)))
+}
+
+pub fn read_all(source: impl Read, expected: u64, most: u64) -> Result<Vec<u8>> {
+    let too_large = || say::over_the_limit(most / MIB);
+    ensure!(expected <= most, too_large());
+    let mut bytes = Vec::with_capacity(expected as usize + 1);
+    source.take(most + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= most, too_large());
+    Ok(bytes)
+}
+
+/// Reads a small JSON file that is only a hint, so that a missing or unreadable one gives `None`.
+pub fn read_hint<T: serde::de::DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&read(path, MIB).ok()??).ok()
+}
+
+pub fn private_dir(path: &Path) -> Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path).with_context(|| cannot("create", path))
+}
+
+pub fn ordinary_dir(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).with_context(|| cannot("create", path))
+}
+
+/// Replaces a file so that a crash leaves the old one or the new. A symlink stays a link, and the
+/// file keeps its mode; `mode` is for a new one.
+pub fn replace(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
+    write_beside(path, bytes, mode, true)
+}
+
+pub fn replace_executable(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes, 0o700)?;
+    Ok(fs::set_permissions(path, Permissions::from_mode(0o700))?)
+}
+
+/// As [`replace`], without waiting for the disk: for a file that means nothing after a reboot.
+pub fn replace_transient(path: &Path, bytes: &[u8]) -> Result<()> {
+    private_dir(path.parent().unwrap_or(path))?;
+    write_beside(path, bytes, PRIVATE, false)
+}
+
+fn write_beside(path: &Path, bytes: &[u8], mode: u32, durable: bool) -> Result<()> {
+    let write = || -> Result<()> {
+        let target = resolve(path)?;
+        let mode = fs::metadata(&target).map_or(Permissions::from_mode(mode), |old| old.permissions());
+        let mut new = tempfile::Builder::new()
+            .prefix(".handoff-")
+            .suffix(".tmp")
+            .tempfile_in(target.parent().unwrap_or(&target))?;
+        new.write_all(bytes)?;
+        new.as_file().set_permissions(mode)?;
+        if durable {
+            new.as_file().sync_all()?;
+        }
+        new.persist(&target).map_err(|failure| failure.error)?;
+        Ok(())
+    };
+    write().with_context(|| cannot("write", path))
+}
+
+/// Removes a file or a folder with all in it. Nothing there is no error.
+pub fn remove(path: &Path) -> Result<()> {
+    let is_folder = path.symlink_metadata().is_ok_and(|found| found.is_dir());
+    match if is_folder { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+        Err(error) if !is_missing(&error) => Err(error).with_context(|| cannot("remove", path)),
+        _ => Ok(()),
+    }
+}
+
+/// The entries of a folder, in order of name. A missing folder has none.
+pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = match fs::read_dir(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        other => other.with_context(|| cannot("list", folder))?,
+    };
+    let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+    paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    Ok(paths)
+}
+
+/// The entries of a folder that end in `.extension`, apart from hidden ones.
+pub fn list_of(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    let mut paths = list(folder)?;
+    paths.retain(|path| {
+        path.extension().is_some_and(|found| found == extension) && !stem(path).starts_with('.')
+    });
+    Ok(paths)
+}
+
+pub fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// How long ago a file was last written.
+pub fn age(path: &Path) -> Option<Duration> {
+    Some(path.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default())
+}
+
+/// The path with every symlink followed, also where its end does not exist yet.
+pub fn resolve(path: &Path) -> Result<PathBuf> {
+    let mut rest = std::path::absolute(path)?;
+    'links: for _ in 0..40 {
+        let mut resolved = PathBuf::new();
+        let mut parts = rest.components();
+        while let Some(part) = parts.next() {
+            if part == Component::ParentDir {
+                resolved.pop();
+                continue;
+            }
+            resolved.push(part);
+            if let Ok(target) = fs::read_link(&resolved) {
+                resolved.pop();
+                rest = resolved.join(target).join(parts.as_path());
+                continue 'links;
+            }
+        }
+        return Ok(resolved);
+    }
+    bail!(say::link_loop(path))
+}
+
+/// Whether `path` lies in `folder` once symlinks are followed.
+pub fn is_inside(path: &Path, folder: &Path) -> bool {
+    matches!((resolve(path), resolve(folder)), (Ok(path), Ok(folder)) if path.starts_with(&folder))
+}

@@ -1,0 +1,169 @@
+//! Starts a session's child panes, and keeps their rows up to date.
+
+use super::ledger::Edit;
+use super::ledgers;
+use super::row::{Child, Identity, Owner, Row, Suggestion};
+use crate::harness::LaunchOptions;
+use crate::launch::{self, LaunchRequest};
+use crate::mux::{self, AgentStatus, Foreground, LivePane};
+use crate::os::env;
+use crate::say::panes as say;
+use crate::scope::Scope;
+use crate::session::State;
+use crate::session::client::PaneAddress;
+use crate::session::ids::PaneId;
+use crate::store::clients;
+use anyhow::{Context, Result, bail, ensure};
+use chrono::Utc;
+use std::path::PathBuf;
+
+pub fn record(scope: &Scope, child: &Child) -> Result<Row> {
+    let state = scope.state()?;
+    ledgers(scope, &state)?[0].add(child, &owner(scope, &state))
+}
+
+/// The caller, as its children's rows name it.
+pub(super) fn owner(scope: &Scope, state: &State) -> Owner {
+    if let Ok(own) = scope.own_pane(state) {
+        return owner_in(scope, own);
+    }
+    // While the multiplexer cannot be asked, the environment is believed. The row would otherwise have no
+    // owner for good, and could never be swept.
+    let is_unreadable =
+        |claimed: &PaneAddress| !claimed.pane.as_str().is_empty() && mux::inspect(claimed).is_err();
+    let pane = mux::claimed_panes().into_iter().find(is_unreadable).map(|claimed| claimed.pane);
+    Owner { session: scope.session.clone(), pane, terminal: None }
+}
+
+fn owner_in(scope: &Scope, LivePane { pane, .. }: LivePane) -> Owner {
+    Owner { session: scope.session.clone(), pane: Some(pane.address.pane), terminal: Some(pane.terminal) }
+}
+
+/// A child as the multiplexer shows its pane now, and a warning if the pane cannot be seen.
+pub fn observe(scope: &Scope, pane: &PaneId) -> (Child, Option<String>) {
+    let mut unseen = Child { pane: pane.clone(), ..Child::default() };
+    match inspect(scope, pane) {
+        Ok(Some(child)) => (child, None),
+        Ok(None) => {
+            unseen.identity.was_absent = true;
+            (unseen, Some(say::absent(pane)))
+        }
+        Err(error) => (unseen, Some(say::not_inspected(pane, &error))),
+    }
+}
+
+fn inspect(scope: &Scope, pane: &PaneId) -> Result<Option<Child>> {
+    let server = mux::server_for(pane).with_context(say::other_multiplexer)?;
+    let Some(live) = mux::connect(&server)?.inspect(pane)? else { return Ok(None) };
+    let mut child = Child::in_pane(&live.pane);
+    let client = live.root.map_or(Ok(None), |root| clients::running_under(&scope.paths, root))?;
+    child.session = live.session().map(str::to_owned).or(client.map(|client| client.session.to_string()));
+    if let Foreground::Program(program) = live.foreground {
+        child.identity.program = Some(program);
+    }
+    Ok(Some(child))
+}
+
+/// The fields to change in a row. What is `None` stays as it is.
+#[derive(Debug)]
+pub struct Report {
+    /// The row's pane. By default it is the caller's own.
+    pub pane: Option<PaneId>,
+    /// `Some(None)` withdraws the suggestion.
+    pub suggestion: Option<Option<Suggestion>>,
+    pub status: Option<AgentStatus>,
+    pub note: Option<String>,
+    pub session: Option<String>,
+}
+
+pub fn update(scope: &Scope, report: &Report) -> Result<Row> {
+    let claimed = mux::claimed_panes().into_iter().map(|address| address.pane);
+    let own: Vec<PaneId> = claimed.filter(|pane| !pane.as_str().is_empty()).collect();
+    let panes = report.pane.clone().map_or_else(|| own.clone(), |pane| vec![pane]);
+    ensure!(!panes.is_empty(), say::no_own_pane());
+    let is_target = |row: &Row| {
+        panes.contains(&row.pane())
+            && !row.is_closed()
+            && mux::server_for(&row.pane()).is_none_or(|server| row.may_be_on(&server))
+    };
+    let change = |row: &mut Row| {
+        if !is_target(row) {
+            return Ok(Edit::Keep);
+        }
+        // A child that reports on itself also tells us its session.
+        if own.contains(&row.pane()) && scope.session.is_some() && row.text("session_id").is_none() {
+            row.set("session_id", &scope.session);
+        }
+        report.apply(row);
+        Ok(Edit::Changed)
+    };
+    let ledgers = ledgers(scope, &scope.state()?)?;
+    for ledger in ledgers.iter().filter(|ledger| ledger.path.exists()) {
+        if ledger.rewrite(change, None)? {
+            return ledger.rows()?.into_iter().find(is_target).with_context(say::closed_meanwhile);
+        }
+    }
+    let panes: Vec<&str> = panes.iter().map(PaneId::as_str).collect();
+    bail!(say::not_in_ledger(&panes.join(" or "), &ledgers[0].path))
+}
+
+impl Report {
+    fn apply(&self, row: &mut Row) {
+        if let Some(suggestion) = self.suggestion {
+            row.set("suggestion", suggestion);
+            row.set_identity(Identity { reported_at: Some(Utc::now()), ..row.identity() });
+            // A child makes a suggestion when its work is over, and we may have no other way to learn that.
+            if suggestion.is_some() && matches!(row.status(), AgentStatus::Working | AgentStatus::Unknown) {
+                row.set("status", AgentStatus::Idle);
+            }
+        }
+        if let Some(status) = self.status {
+            row.set("status", status);
+        }
+        for (key, value) in [("note", &self.note), ("session_id", &self.session)] {
+            if value.is_some() {
+                row.set(key, value);
+            }
+        }
+    }
+}
+
+/// What to run in a new pane.
+#[derive(Debug)]
+pub enum Program {
+    Client(LaunchOptions),
+    Other { name: String, arguments: Vec<String> },
+}
+
+pub fn spawn(scope: &Scope, name: String, folder: PathBuf, program: Program) -> Result<Row> {
+    let state = scope.state()?;
+    let ledger = ledgers(scope, &state)?.swap_remove(0);
+    let own = scope.own_pane(&state).with_context(say::nothing_started)?;
+    let (mut request, kind, session) = match program {
+        Program::Other { name, arguments } => {
+            let kind = name.rsplit('/').next().map(str::to_owned);
+            (LaunchRequest::for_program(scope, &folder, &name, arguments)?, kind, None)
+        }
+        Program::Client(asked) => {
+            let session = Some(uuid::Uuid::new_v4().to_string());
+            let options = LaunchOptions {
+                session: session.clone(),
+                name: Some(name.clone()),
+                permission_mode: asked.permission_mode.or(state.client.permission_mode),
+                prompt: asked.prompt.map(|prompt| format!("{prompt}\n\n{}", say::report_when_finished())),
+                ..asked
+            };
+            (LaunchRequest::for_client(scope, &folder, options)?, None, session)
+        }
+    };
+    let search_path =
+        format!("{}:{}", env::executables_folder()?.display(), env::var("PATH").unwrap_or_default());
+    request.environment.push(("PATH".into(), search_path));
+    request.environment.push(("HERDR_LEDGER".into(), ledger.path.to_string_lossy().into_owned()));
+    let token = launch::new_token()?;
+    let pane = request.open(scope, &token, &own, &name, false)?;
+    let mut child =
+        Child { agent: Some(name), kind, session, worktree: Some(folder), ..Child::in_pane(&pane) };
+    child.identity.token = Some(token);
+    ledger.add(&child, &owner_in(scope, own)).with_context(|| say::open_but_not_recorded(&pane))
+}

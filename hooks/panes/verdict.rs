@@ -1,0 +1,134 @@
+//! Whether a child's pane may be closed. These rules are pure, and the first that matches decides.
+
+use super::row::Suggestion;
+use crate::mux::{AgentStatus, Detection, Foreground};
+use crate::say::panes as say;
+use crate::session::State;
+use crate::session::role::Role;
+use crate::session::turn::Activity;
+
+/// What a pane's row says, and what can be seen of the pane now.
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    /// The row was written for an earlier pane that had the same id.
+    pub is_reissued: bool,
+    pub has_another_session: bool,
+    /// The pane is open, and its child has yet to be started in it.
+    pub is_starting: bool,
+    /// The kind of agent that the row names.
+    pub kind: Option<String>,
+    /// The program in the foreground is the one that the child is known to run as.
+    pub runs_childs_program: bool,
+    pub foreground: Foreground,
+    pub detection: Detection,
+    /// The status that the child's own ledger gives, or else its own report.
+    pub own_status: AgentStatus,
+    /// A client is known to be running in the pane.
+    pub has_client: bool,
+    /// Something runs under the pane's first process, even if that looks like an idle shell.
+    pub has_processes: bool,
+}
+
+/// What is in the pane now.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Found {
+    Child(AgentStatus),
+    /// The child has left, and the pane holds an idle shell or nothing.
+    Exited,
+    /// Something other than the child, with the reason for thinking so.
+    Stranger(String),
+}
+
+impl Evidence {
+    pub fn found(&self) -> Found {
+        if self.is_reissued {
+            return Found::Stranger(say::id_was_reissued());
+        }
+        if self.has_another_session {
+            return Found::Stranger(say::has_another_session());
+        }
+        if let Detection::Agent { kind, status, .. } = &self.detection {
+            let is_the_childs = self.kind.as_ref().is_none_or(|recorded| recorded == kind);
+            return if is_the_childs {
+                Found::Child(*status)
+            } else {
+                Found::Stranger(say::has_another_agent())
+            };
+        }
+        // Where the multiplexer cannot detect agents, the pane's processes have to show that the child is there.
+        let by_processes = matches!(self.detection, Detection::Unsupported);
+        match &self.foreground {
+            _ if self.is_starting => Found::Child(AgentStatus::Working),
+            Foreground::Unknown => Found::Child(AgentStatus::Unknown),
+            Foreground::Program(_) if by_processes && (self.has_client || self.runs_childs_program) => {
+                Found::Child(self.own_status)
+            }
+            Foreground::Program(_) => Found::Stranger(say::has_another_command()),
+            Foreground::Nothing if by_processes && (self.has_client || self.has_processes) => {
+                Found::Child(self.own_status)
+            }
+            Foreground::Nothing => Found::Exited,
+        }
+    }
+}
+
+/// A turn that has ended counts as `done`, however it ended.
+pub fn status_of(activity: Activity) -> AgentStatus {
+    match activity {
+        Activity::Working => AgentStatus::Working,
+        Activity::Idle | Activity::Asking | Activity::Failed => AgentStatus::Done,
+        Activity::Fresh | Activity::Interrupted => AgentStatus::Idle,
+        Activity::Ended => AgentStatus::Unknown,
+    }
+}
+
+/// Why a child whose turn has ended may still not have finished.
+pub fn unfinished(role: Role, state: &State) -> Option<String> {
+    if role.is_sender() {
+        Some(say::is_a_sender())
+    } else if state.turn.activity == Activity::Asking {
+        Some(say::asks_a_question())
+    } else if state.turn.activity == Activity::Failed {
+        Some(say::hit_an_api_error())
+    } else if !state.turn.jobs.is_empty() {
+        Some(say::has_background_work())
+    } else {
+        state.inbox.has_open().then(say::has_open_items)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Facts {
+    pub is_callers_pane: bool,
+    pub is_last_of_workspace: bool,
+    pub found: Found,
+    pub suggestion: Option<Suggestion>,
+    pub has_unsent_text: bool,
+    pub unfinished: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Close,
+    /// The child asked to be kept.
+    Keep,
+    Leave(String),
+}
+
+pub fn judge(facts: Facts) -> Verdict {
+    use AgentStatus::{Blocked, Done, Gone, Idle, Unknown, Working};
+    use Found::{Child, Exited, Stranger};
+    match (facts.found, facts.suggestion) {
+        _ if facts.is_callers_pane => Verdict::Leave(say::is_the_callers()),
+        _ if facts.is_last_of_workspace => Verdict::Leave(say::is_the_last()),
+        (Stranger(why), _) => Verdict::Leave(why),
+        (_, Some(Suggestion::Reusable | Suggestion::Compactable)) => Verdict::Keep,
+        (Child(Working), _) => Verdict::Leave(say::is_working()),
+        (Child(Blocked), _) => Verdict::Leave(say::is_blocked()),
+        _ if facts.has_unsent_text => Verdict::Leave(say::user_is_typing()),
+        (Child(Done), None) => facts.unfinished.map_or(Verdict::Close, Verdict::Leave),
+        (Child(Done | Idle), Some(Suggestion::Closeable)) | (Exited, _) => Verdict::Close,
+        (Child(Idle), None) => Verdict::Leave(say::has_not_reported()),
+        (Child(Gone | Unknown), _) => Verdict::Leave(say::state_is_unknown()),
+    }
+}

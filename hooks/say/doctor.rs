@@ -1,0 +1,49 @@
+//! What `doctor` finds.
+
+use super::AgentNames;
+use crate::text::{clip, plural};
+use std::path::Path;
+
+sentences! {
+    installed() => "the hooks and permission rules are in place";
+    not_installed() => "handoff is not installed; run `handoff install`";
+    incomplete(faults: &[String]) => "{}; run `handoff install`", clip(&faults.join("; "), 300);
+    hook_missing(event: &str) => "the {event} hook is missing or changed";
+    hook_doubled() => "a hook is there twice, or left from an earlier release";
+    rule_missing(rule: &str) => "the rule {rule} is missing";
+    hook_ran(event: &str) => "{event} ran";
+    hook_is_broken(event: &str, command: &str) =>
+        "the {event} hook, {command}, does not work; run `handoff install`";
+    recorded_nothing(faults: &[String]) => "it ran and recorded nothing {}", faults.join(" ");
+    skill_missing(name: &str) => "the {name} skill is missing; run `handoff install`";
+    skill_differs(name: &str) => "the {name} skill is not this release's; `handoff install` replaces it";
+
+    writable(folder: &Path) => "{} can be written", folder.display();
+    not_writable(folder: &Path) =>
+        "nothing is being counted, because {} cannot be written; check its permissions and the free space on \
+         its disk",
+        folder.display();
+    read_only() => "it is read-only";
+    lock_is_stuck(cause: &str) =>
+        "{cause}. Events wait beside it and nothing is suggested; end that process (`lsof` names it)";
+    unreadable_lines(ledger: &Path, count: usize) =>
+        "{} has {} (torn by a crash or a full disk, or from a later release); the rest is read",
+        ledger.display(), plural(count, "unreadable line");
+    no_faults(days: u64) => "none logged in the last {days} days";
+    faults(count: usize, days: u64, log: &Path, latest: &[String]) =>
+        "{count} in the last {days} days, in {}; the latest:\n{}", log.display(), latest.join("\n");
+
+    switched_off() => "HANDOFF_DISABLE is set, so the hooks do nothing";
+    hooks_disabled(setting: &str, names: &AgentNames) =>
+        "{setting} is on in {}'s settings, so no hook runs", names.product;
+    rule_outranks_ours(list: &str, rule: &str) =>
+        "the {list} rule {rule} outranks ours, so a handoff cannot run unattended";
+    sandbox_is_on(state: &Path, drafts: &Path, writable_setting: &str, excluded_setting: &str) =>
+        "the sandbox is on: add {} and {} to {writable_setting}, and `handoff start` and `handoff close`, \
+         which reach the multiplexer, to {excluded_setting}",
+        state.display(), drafts.display();
+
+    no_multiplexer(multiplexers: &str) => "not in {multiplexers}, so a handoff goes on by /clear";
+    program_missing(program: &str) => "`{program}` is not on PATH, so no successor can start; set start.program";
+    problems_found(count: usize) => "{} found", plural(count, "problem");
+}

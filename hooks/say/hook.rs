@@ -1,0 +1,76 @@
+//! Turns a reaction's notices into a hook's reply.
+
+use super::{AgentNames, counting, dispatch, items, settings, succession, team};
+use crate::session::advice::Speech;
+use crate::session::react::Notice;
+use crate::text::commas;
+
+/// What a hook has to say, before an agent's harness puts it into that agent's format.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Reply {
+    /// The user does not see this, except at the end of a turn, where it makes the model reply again.
+    pub to_model: Vec<String>,
+    pub to_user: Vec<String>,
+    /// A new name for the session.
+    pub title: Option<String>,
+    /// The reason for refusing a tool call.
+    pub denial: Option<String>,
+}
+
+sentences! {
+    /// Starts each line, so that the reader knows who is speaking.
+    signed(words: &str) => "handoff: {words}";
+    unreadable_event() => "cannot read the event";
+    not_an_event(kind: &str, column: usize) =>
+        "the event is not hook input with a valid session id ({kind} error at column {column})";
+}
+
+impl Reply {
+    pub fn to_model(words: String) -> Self {
+        Self { to_model: vec![words], ..Self::default() }
+    }
+
+    /// `operator` names the running operator through whom this session reaches the user, if it has one.
+    pub fn add(&mut self, notice: &Notice, names: &AgentNames, operator: Option<&str>) {
+        let line = match notice {
+            Notice::Suggestion(suggestion) if suggestion.speech == Speech::TellUser => {
+                return self.to_user.push(counting::suggestion_line(suggestion, names));
+            }
+            Notice::Suggestion(suggestion) => {
+                return self.to_model.push(counting::suggestion_request(suggestion, names, operator));
+            }
+            Notice::Briefing(role, name) => return self.to_model.extend(team::briefing(role, name, names)),
+            Notice::BadSetting(problem) => {
+                return self.to_user.push(signed(&settings::default_is_used(problem)));
+            }
+            Notice::Rename(name) => return self.title = Some(name.clone()),
+            Notice::Gate { objections, refused: true } => {
+                return self.denial = Some(dispatch::gate_stopped(objections));
+            }
+            Notice::Gate { objections, refused: false } => dispatch::gate_let_through(objections),
+            Notice::Setback { setback, to_model_too } => {
+                self.to_user.push(signed(&setback.to_string()));
+                if !to_model_too {
+                    return;
+                }
+                setback.to_string()
+            }
+            Notice::TypedDuringHandoff => succession::typed_during_handoff(),
+            Notice::PostedDuringHandoff => team::posting_is_frozen(),
+            Notice::ItemArrived(entry, advice) => items::arrived(entry, advice, names),
+            Notice::ItemRepeated(entry) => items::repeated(entry),
+            Notice::ItemClosed { key, closes } => items::closed(key, *closes),
+            Notice::ItemStaysOpen { key, questions } => items::stays_open(key, questions),
+            Notice::AnswerNotDelivered(key) => items::answer_not_delivered(key),
+            Notice::ItemsInherited(entries) => items::inherited(entries),
+            Notice::StillOpen(keys) => items::still_open(&commas(keys)),
+            Notice::Held => team::held(),
+            Notice::Released { operator } => team::released(operator),
+            Notice::HoldNotDelivered { to } => team::hold_not_delivered(to),
+            Notice::ReleaseNotDelivered { to } => team::release_not_delivered(to, names),
+            Notice::StillHolding(holding) => team::still_holding(holding),
+            Notice::ReleaseOwed(holding) => team::release_owed(holding, names),
+        };
+        self.to_model.push(signed(&line));
+    }
+}

@@ -1,0 +1,90 @@
+//! A ledger's events in words, for `handoff log`.
+
+use crate::session::Event;
+use crate::session::advice::{AdviceEvent, Level, Stage};
+use crate::session::count::CountEvent;
+use crate::session::inherited::InheritedEvent;
+use crate::session::items::{ItemEvent, Question};
+use crate::session::succession::Step;
+use crate::session::team::TeamEvent;
+use crate::session::turn::TurnEvent;
+use crate::text::commas;
+
+sentences! {
+    nothing_counted() => "Nothing has been counted in this session.";
+}
+
+/// `None` for an event that is only bookkeeping.
+pub fn event(event: &Event) -> Option<String> {
+    Some(match event {
+        Event::Count(CountEvent::Counted { hits, .. }) if !hits.is_empty() => commas(hits),
+        Event::Count(CountEvent::Awaited(awaited)) => {
+            format!("background task {} may count when it ends", awaited.task)
+        }
+        Event::Count(CountEvent::Corrected { counter, by }) => {
+            format!("{counter} corrected by hand ({by:+})")
+        }
+        Event::Item(event) => item(event)?,
+        Event::Advice(event) => advice(event),
+        Event::Role(role) => format!("role set to {role}"),
+        Event::Team(TeamEvent::HoldSent(to)) => format!("{to} told to hold"),
+        Event::Team(TeamEvent::ReleaseSent(to)) => format!("{to} released"),
+        Event::Team(TeamEvent::SenderFailed(failure)) => {
+            format!("handoff of {} failed {}", failure.sender, failure.error)
+        }
+        Event::Inherited(InheritedEvent::Resumed { note, .. }) => format!("resumed {}", note.display()),
+        Event::Turn(TurnEvent::Interrupted) => "interrupted by the user".into(),
+        Event::Handoff(step) => handoff(step)?,
+        _ => return None,
+    })
+}
+
+fn advice(event: &AdviceEvent) -> String {
+    let names = |levels: &[Level]| commas(levels.iter().map(Level::name));
+    match event {
+        AdviceEvent::Raised { levels, stage: Stage::Hinted } => {
+            format!("suggestion hinted to the model ({})", names(levels))
+        }
+        AdviceEvent::Raised { levels, stage: Stage::Asked } => {
+            format!("suggestion asked for at the turn's end ({})", names(levels))
+        }
+        AdviceEvent::Raised { stage: Stage::Deferred, .. } => "suggestion deferred".into(),
+        AdviceEvent::Delivered { .. } => "suggestion delivered".into(),
+        AdviceEvent::Muted(true) => "suggestions muted".into(),
+        AdviceEvent::Muted(false) => "suggestions unmuted".into(),
+        AdviceEvent::Compacted { .. } => "compacted".into(),
+    }
+}
+
+fn item(event: &ItemEvent) -> Option<String> {
+    let state = |question: &Question| format!("question {} {}", question.number, question.state.name());
+    Some(match event {
+        ItemEvent::Arrived(item) => format!("item {} arrived from {}", item.id, item.sender),
+        ItemEvent::Inherited(item) => format!("item {} taken over", item.id),
+        ItemEvent::Updated { key, questions } => {
+            format!("item {key}: {}", commas(questions.iter().map(state)))
+        }
+        ItemEvent::Shown(key) => format!("item {key} named in a reply"),
+        ItemEvent::Closed(key) => format!("item {key} closed by command"),
+        ItemEvent::Reopened(key) => format!("item {key} reopened"),
+        ItemEvent::Passed(key) => format!("item {key} passed on"),
+        ItemEvent::Owed { .. } | ItemEvent::Announced => return None,
+    })
+}
+
+fn handoff(step: &Step) -> Option<String> {
+    Some(match step {
+        Step::Drafted { .. } => "handoff begun".into(),
+        Step::Saved(note) => format!("saved {}", note.path.display()),
+        Step::Launched(_) => "successor launched".into(),
+        Step::Acknowledged { by, .. } => format!("acknowledged by session {}", by.session),
+        Step::TakenOver(by) => format!("taken over by session {}", by.session),
+        Step::Revoked { why, .. } | Step::Abandoned { why } | Step::Reclaimed { why, .. } => {
+            format!("handoff ended: {why}")
+        }
+        Step::Armed(pane) => format!("close armed for {pane}"),
+        Step::Closed => "pane closed".into(),
+        Step::Declined { why } => format!("close declined: {why}"),
+        Step::Booted { .. } | Step::Closing | Step::Told => return None,
+    })
+}

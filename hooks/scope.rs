@@ -1,0 +1,163 @@
+//! What a hook or a command works on: one project, its settings, and usually one session.
+
+use crate::harness::Harness;
+use crate::mux::{self, LivePane, PaneOccupant};
+use crate::os::git::Repository;
+use crate::os::process;
+use crate::say::{self, AgentNames};
+use crate::session::client::{Client, Pane, Process};
+use crate::session::context::{Gauge, Limit};
+use crate::session::ids::SessionId;
+use crate::session::policy::Policy;
+use crate::session::{State, ownership};
+use crate::store::settings::Settings;
+use crate::store::{Ledger, Paths, clients, faults};
+use anyhow::{Context, Result};
+use std::path::PathBuf;
+
+#[derive(Clone)]
+pub struct Scope {
+    pub paths: Paths,
+    pub harness: &'static dyn Harness,
+    pub project: PathBuf,
+    pub settings: Settings,
+    pub policy: Policy,
+    pub session: Option<SessionId>,
+    /// This process was started by that session's client, and not from some other terminal.
+    pub inside: bool,
+}
+
+impl Scope {
+    /// A scope with no session.
+    pub fn new(paths: Paths, harness: &'static dyn Harness, project: PathBuf) -> Self {
+        let settings = Settings::load(&paths, &project);
+        Self { policy: settings.policy(), settings, paths, harness, project, session: None, inside: false }
+    }
+
+    /// The scope of `session`, in its own project if its ledger names one.
+    pub fn of_session(&self, session: &SessionId) -> Result<Self> {
+        let client = self.paths.ledger(session).read_brief()?.client;
+        let project = client.project.unwrap_or_else(|| self.project.clone());
+        let inside = self.inside && self.session.as_ref() == Some(session);
+        Ok(Self {
+            session: Some(session.clone()),
+            inside,
+            ..Self::new(self.paths.clone(), self.harness, project)
+        })
+    }
+
+    pub fn names(&self) -> &'static AgentNames {
+        self.harness.names()
+    }
+
+    pub fn session_id(&self) -> Result<&SessionId> {
+        self.session.as_ref().with_context(|| say::system::no_session(self.names()))
+    }
+
+    pub fn ledger(&self) -> Result<Ledger> {
+        Ok(self.paths.ledger(self.session_id()?))
+    }
+
+    /// The session's whole state. With no session it is empty.
+    pub fn state(&self) -> Result<State> {
+        self.session
+            .as_ref()
+            .map_or_else(|| Ok(State::default()), |session| self.paths.ledger(session).read())
+    }
+
+    /// Logs the failure of a step that the caller can do without.
+    pub fn tolerate<T>(&self, step: &str, result: Result<T>) -> Option<T> {
+        faults::tolerate(&self.paths, step, result)
+    }
+
+    pub fn may_be_live(&self, state: &State) -> bool {
+        ownership::may_be_live(&self.paths, state)
+    }
+
+    pub fn context_limit(&self, client: &Client) -> Limit {
+        self.harness.context_limit(&self.paths, &self.project, client, self.settings.context_window)
+    }
+
+    pub fn gauge(&self, state: &State) -> Gauge {
+        let reading = self.transcript(state).and_then(|path| self.harness.context_size(&path));
+        state.gauge(reading, self.context_limit(&state.client))
+    }
+
+    pub fn transcript(&self, state: &State) -> Option<PathBuf> {
+        let search = || self.harness.find_transcript(&self.paths, self.session.as_ref()?);
+        state.client.transcript.clone().or_else(search)
+    }
+
+    /// The session's client, if it is the one that started this process.
+    fn calling_client(&self) -> Option<Process> {
+        if self.inside { self.harness.environment().client_pid.map(process::identify) } else { None }
+    }
+
+    /// Whether this process was started by a client that is still writing the transcript.
+    pub fn has_running_client(&self) -> bool {
+        self.calling_client()
+            .is_some_and(|client| self.harness.listed_client(&self.paths, client.pid).is_some())
+    }
+
+    /// The repository that the work is in: the project's, or a worktree of it that the session has
+    /// moved into.
+    pub fn repository(&self) -> Option<Repository> {
+        let own = Repository::containing(&self.project)?;
+        std::env::current_dir().ok().and_then(|folder| own.sibling(&folder)).or(Some(own))
+    }
+
+    /// The uncommitted paths in `repository`, apart from our notes.
+    pub fn uncommitted(&self, repository: &Repository) -> Vec<String> {
+        repository.uncommitted(&self.paths.notes_in_project())
+    }
+
+    /// A folder from the user's settings, which may be relative to the project or start with `~/`.
+    pub fn configured_folder(&self, folder: &str) -> PathBuf {
+        self.project.join(self.paths.expand(folder))
+    }
+
+    /// Where `STATE.md` and `dispatch/` are, unless a command says otherwise.
+    pub fn dispatch_folder(&self) -> PathBuf {
+        self.settings
+            .dispatch_folder
+            .as_deref()
+            .map_or_else(|| self.project.clone(), |folder| self.configured_folder(folder))
+    }
+
+    pub fn project_name(&self) -> String {
+        self.project.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// The program that starts a client.
+    pub fn client_program(&self) -> &str {
+        self.settings.start_program.as_deref().unwrap_or(self.names().program)
+    }
+
+    /// The pane that this session really is in.
+    pub fn own_pane(&self, state: &State) -> Result<LivePane> {
+        // Our own environment speaks for the session only if we run inside it.
+        let mut claimed =
+            if self.inside || self.session.is_none() { mux::claimed_panes() } else { Vec::new() };
+        if claimed.is_empty() {
+            claimed.clone_from(&state.client.claimed_panes);
+        }
+        let process = self.calling_client().or(state.client.process);
+        let running = clients::running(&self.paths)?;
+        let is_client = |pid| {
+            running.iter().any(|client| client.process.pid == pid)
+                || self.harness.listed_client(&self.paths, pid).is_some()
+        };
+        mux::own_pane(&claimed, PaneOccupant { session: self.session.as_ref(), process }, is_client)
+    }
+
+    pub fn is_in_a_multiplexer(&self, state: &State) -> bool {
+        !state.client.claimed_panes.is_empty() || (self.inside && !mux::claimed_panes().is_empty())
+    }
+
+    /// Whether the user has typed something in `pane` and not sent it.
+    pub fn has_unsent_text(&self, pane: &Pane) -> bool {
+        let screen =
+            mux::connect(&pane.address.server).and_then(|multiplexer| multiplexer.styled_screen(pane.id()));
+        screen.ok().flatten().is_some_and(|screen| self.harness.has_unsent_text(&screen))
+    }
+}

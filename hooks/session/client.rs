@@ -1,0 +1,118 @@
+//! What is known about the client that runs a session, and about the pane that it runs in.
+
+use super::ids::PaneId;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+/// The latest facts that the hooks saw. They are recorded all together, and only when one changes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Client {
+    pub name: Option<String>,
+    pub transcript: Option<PathBuf>,
+    pub project: Option<PathBuf>,
+    pub process: Option<Process>,
+    /// The panes that its environment names. There are several if multiplexers are nested.
+    #[serde(rename = "places")]
+    pub claimed_panes: Vec<PaneAddress>,
+    /// A script runs it and is waiting for its answer, so no person reads it.
+    pub unattended: bool,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub permission_mode: Option<String>,
+    /// The size of the model's context window, in tokens.
+    pub window: Option<u64>,
+    pub compaction: Compaction,
+    /// A pane ledger that the environment names.
+    pub pane_ledger: Option<PathBuf>,
+}
+
+impl Client {
+    /// No event tells everything about the client. This fills its gaps from what was `known` before.
+    pub fn or(self, known: &Self) -> Self {
+        let known = known.clone();
+        Self {
+            name: self.name.or(known.name),
+            transcript: self.transcript.or(known.transcript),
+            process: self.process.or(known.process),
+            model: self.model.or(known.model),
+            effort: self.effort.or(known.effort),
+            permission_mode: self.permission_mode.or(known.permission_mode),
+            window: self.window.or(known.window),
+            ..self
+        }
+    }
+
+    pub fn claimed_pane_ids(&self) -> Vec<PaneId> {
+        self.claimed_panes.iter().map(|address| address.pane.clone()).collect()
+    }
+}
+
+/// What the client's environment says about compaction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Compaction {
+    pub window: Option<u64>,
+    pub disabled: bool,
+}
+
+/// A process id with its start time, since ids are reused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Process {
+    pub pid: u32,
+    pub started: Option<u64>,
+}
+
+/// One running multiplexer. It is stored as `{"<kind>": {"socket": …, "pid": …}}`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "BTreeMap<String, Endpoint>", into = "BTreeMap<String, Endpoint>")]
+pub struct Server {
+    /// The multiplexer's name, such as `tmux`.
+    pub kind: String,
+    pub socket: Option<String>,
+    pub pid: Option<u32>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Endpoint {
+    socket: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pid: Option<u32>,
+}
+
+impl From<BTreeMap<String, Endpoint>> for Server {
+    fn from(mut stored: BTreeMap<String, Endpoint>) -> Self {
+        let (kind, Endpoint { socket, pid }) = stored.pop_first().unwrap_or_default();
+        Self { kind, socket, pid }
+    }
+}
+
+impl From<Server> for BTreeMap<String, Endpoint> {
+    fn from(Server { kind, socket, pid }: Server) -> Self {
+        Self::from([(kind, Endpoint { socket, pid })])
+    }
+}
+
+/// A pane id and its server. Nobody has checked it, so it may be empty, stale or given to a new pane.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PaneAddress {
+    pub server: Server,
+    pub pane: PaneId,
+}
+
+/// A pane that the multiplexer confirmed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pane {
+    #[serde(rename = "place")]
+    pub address: PaneAddress,
+    pub tab: String,
+    /// Identifies the pane for good: it survives a move, and a new pane with the same id has another.
+    pub terminal: String,
+}
+
+impl Pane {
+    pub fn id(&self) -> &PaneId {
+        &self.address.pane
+    }
+}

@@ -1,0 +1,56 @@
+//! How full a session is, measured against the point at which its client would compact it.
+
+use serde::{Deserialize, Serialize};
+
+/// The context size that one row of a transcript gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reading {
+    pub tokens: u64,
+    /// Where the row starts in the file. This tells it from a later row with the same size.
+    pub offset: u64,
+    /// The row marks a compaction, and is not a response.
+    pub compacted: bool,
+}
+
+/// The context size at which the client would compact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limit {
+    pub tokens: u64,
+    /// Neither the client nor a setting gave a size, so this is a guess.
+    pub assumed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Gauge {
+    /// `None` if the transcript does not say.
+    pub tokens: Option<u64>,
+    pub limit: Limit,
+}
+
+impl Gauge {
+    /// A guessed limit gives no percentage.
+    pub fn percent(&self) -> Option<u64> {
+        if self.limit.assumed {
+            return None;
+        }
+        Some(self.tokens?.saturating_mul(100) / self.limit.tokens.max(1))
+    }
+
+    /// Whether it has reached `percent` of the limit. A level that is switched off is never reached.
+    pub fn reached(&self, percent: Option<u64>) -> bool {
+        let (Some(tokens), Some(percent)) = (self.tokens, percent) else { return false };
+        tokens.saturating_mul(100) >= self.limit.tokens.saturating_mul(percent)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_assumed_window_shows_no_percentage_but_still_makes_due() {
+        let gauge = Gauge { tokens: Some(280_000), limit: Limit { tokens: 367_000, assumed: true } };
+        assert_eq!(gauge.percent(), None);
+        assert!(gauge.reached(Some(75)) && !gauge.reached(Some(90)) && !gauge.reached(None));
+    }
+}

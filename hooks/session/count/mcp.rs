@@ -1,0 +1,30 @@
+//! The GitHub MCP server's equivalents of `gh issue`.
+
+use super::url::issue_urls;
+use super::{Action, Hit};
+use serde_json::Value;
+
+/// What a call of `tool` did to issues. Users name their servers as they like, so only the issue URL
+/// in the answer shows that the server is GitHub's.
+pub fn mcp_hits(tool: &str, input: &Value, output: &str) -> Vec<Hit> {
+    let updates = match (tool, input["method"].as_str()) {
+        ("create_issue", _) | ("issue_write", Some("create")) => false,
+        ("update_issue" | "update_issue_body" | "update_issue_state", _)
+        | ("issue_write", Some("update")) => true,
+        _ => return Vec::new(),
+    };
+    let answer: Value = serde_json::from_str(output).unwrap_or_default();
+    let url = if answer.is_object() {
+        ["html_url", "url"].iter().find_map(|key| issue_urls(answer[key].as_str()?).next())
+    } else {
+        issue_urls(output).next()
+    };
+    let Some(url) = url else { return Vec::new() };
+    let actions = [
+        (!updates, Action::Created),
+        (updates && input["body"].is_string(), Action::BodyEdited),
+        (updates && input["state"] == "closed", Action::Closed),
+    ];
+    let done = actions.into_iter().filter(|(done, _)| *done);
+    done.map(|(_, action)| Hit { action, number: Some(url.number), repo: url.repo.clone() }).collect()
+}

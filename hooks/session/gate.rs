@@ -1,0 +1,103 @@
+//! The dispatch gate: what is wrong with a request to start a subagent.
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Gate {
+    #[default]
+    Off,
+    /// The model is told what is wrong, and the subagent starts anyway.
+    Nudge,
+    Strict,
+}
+
+/// The models that an agent offers.
+#[derive(Clone, Copy, Debug)]
+pub struct Models {
+    /// The strongest comes first.
+    pub families: &'static [&'static str],
+    /// What a model's full id has before the name of its family.
+    pub id_prefix: &'static str,
+}
+
+impl Models {
+    fn family(&self, model: &str) -> String {
+        let model = model.to_lowercase();
+        let known = model.split(['-', '[', '.', '/']).find(|word| self.families.contains(word));
+        let first_word = model.trim_start_matches(self.id_prefix).split(['-', '[']).next();
+        known.or(first_word).unwrap_or_default().to_owned()
+    }
+
+    /// The model to hand work down to: the strongest that is cheaper than the lead. If the lead is
+    /// already the cheapest, it is the next one up, so that the two at least differ.
+    pub fn hand_for(&self, lead: Option<&str>) -> &'static str {
+        let lead = lead.map_or_else(|| self.families[0].to_owned(), |lead| self.family(lead));
+        let below = self.families.iter().position(|family| *family == lead).map_or(0, |at| at + 1);
+        self.families.get(below).unwrap_or(&self.families[self.families.len().saturating_sub(2)])
+    }
+}
+
+/// A request to start a subagent.
+#[derive(Clone, Debug, Default)]
+pub struct Spawn {
+    pub description: String,
+    pub prompt: String,
+    /// The kind of subagent is one that only looks at things.
+    pub only_reads: bool,
+    /// `None` if it would run on the lead's model.
+    pub model: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Objection {
+    NoModel { hand: &'static str },
+    LeadsOwnModel { hand: &'static str },
+    NoDispatchFile,
+}
+
+impl Spawn {
+    pub fn objections(&self, lead: Option<&str>, models: &Models) -> Vec<Objection> {
+        let hand = models.hand_for(lead);
+        let mut objections = Vec::new();
+        match (&self.model, lead) {
+            (None, _) => objections.push(Objection::NoModel { hand }),
+            (Some(model), Some(lead)) if models.family(model) == models.family(lead) => {
+                objections.push(Objection::LeadsOwnModel { hand });
+            }
+            _ => {}
+        }
+        if !self.is_read_only() && !self.names_a_dispatch_file() {
+            objections.push(Objection::NoDispatchFile);
+        }
+        objections
+    }
+
+    fn is_read_only(&self) -> bool {
+        let said = format!("{}\n{}", self.description, self.prompt).to_lowercase();
+        self.only_reads || said.lines().any(marks_read_only)
+    }
+
+    /// Whether the prompt names a `dispatch/NN-name.md`.
+    fn names_a_dispatch_file(&self) -> bool {
+        self.prompt.split("dispatch/").skip(1).any(|rest| {
+            rest.starts_with(|c: char| c.is_ascii_digit())
+                && rest.split_whitespace().next().is_some_and(|name| name.contains(".md"))
+        })
+    }
+}
+
+/// Whether `line` declares the task to be read-only. A line that merely uses those words, such as
+/// "read-only fields are editable" in mid-line or "read only what you need", does not.
+fn marks_read_only(line: &str) -> bool {
+    const FILLER: &str = "this is a you are strictly task work mode review investigation only";
+    let is_mark = |clause: &str| {
+        let words: Vec<&str> = clause
+            .split(|c: char| !c.is_alphabetic())
+            .filter(|word| !word.is_empty() && !FILLER.split(' ').any(|filler| filler == *word))
+            .collect();
+        words == ["readonly"] || (words == ["read"] && clause.contains("only"))
+    };
+    line.trim_start_matches(['*', '#', ' ']).starts_with("read-only")
+        || line.split(['.', '[', ']', '(', ')', ':', ';', ',']).any(is_mark)
+}

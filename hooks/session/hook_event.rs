@@ -1,0 +1,109 @@
+//! What a hook is told, in a form that is the same for every agent.
+
+use super::gate::Spawn;
+use super::ids::CallId;
+use super::turn::Job;
+use serde_json::Value;
+use std::path::PathBuf;
+
+#[derive(Debug)]
+pub enum HookEvent {
+    SessionStarted(StartCause),
+    SessionEnded {
+        /// The same client goes on in a new session.
+        by_clear: bool,
+    },
+    Prompted(Prompt),
+    /// The model is about to start a subagent.
+    Spawning(Spawn),
+    ToolUsed(ToolUse),
+    TurnEnded(TurnEnd),
+    /// The turn ended in an API error.
+    TurnFailed,
+    /// The user broke the turn off.
+    TurnInterrupted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StartCause {
+    Startup,
+    Resume,
+    Clear,
+    Compact,
+    Other,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Prompt {
+    /// The user typed it, or a scheduled job sent it. The two look the same.
+    Text(String),
+    /// The user asked for a handoff.
+    Handoff,
+    Peers(Vec<PeerMessage>),
+    TasksEnded(Vec<TaskEnd>),
+    /// Some other notice from the client itself.
+    Notice,
+}
+
+/// A message from another session.
+#[derive(Debug, PartialEq, Eq)]
+pub struct PeerMessage {
+    pub name: String,
+    pub address: Option<String>,
+    pub body: String,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct TaskEnd {
+    pub task: String,
+    pub succeeded: bool,
+}
+
+#[derive(Debug)]
+pub struct ToolUse {
+    pub call: Option<CallId>,
+    pub tool: Tool,
+}
+
+#[derive(Debug)]
+pub enum Tool {
+    Shell {
+        command: String,
+        output: String,
+        /// A file with all of the output, if `output` was cut short.
+        whole_output: Option<PathBuf>,
+        succeeded: bool,
+    },
+    BackgroundShell {
+        command: String,
+        task: String,
+        output: PathBuf,
+    },
+    Message(SentMessage),
+    Mcp {
+        name: String,
+        input: Value,
+        output: String,
+    },
+    Other,
+}
+
+/// A message to another session.
+#[derive(Debug)]
+pub struct SentMessage {
+    /// The recipient's name.
+    pub to: String,
+    /// The recipient as the model gave it, which may be a socket.
+    pub address: String,
+    pub body: String,
+    pub delivered: bool,
+}
+
+#[derive(Debug)]
+pub struct TurnEnd {
+    pub reply: String,
+    /// A hook has already made this turn go on once.
+    pub was_continued: bool,
+    /// The background tasks and scheduled jobs that are live.
+    pub jobs: Vec<Job>,
+}

@@ -1,0 +1,165 @@
+//! A type for each kind of id, so that one cannot be passed for another.
+
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::str::FromStr;
+
+macro_rules! text_id {
+    ($(#[$attribute:meta])* $name:ident) => {
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        $(#[$attribute])*
+        pub struct $name(String);
+
+        impl $name {
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str(&self.0)
+            }
+        }
+    };
+}
+
+/// An id that may be any text, because another program chooses it.
+macro_rules! free_id {
+    ($(#[$doc:meta])* $name:ident) => {
+        text_id!($(#[$doc])* #[derive(Default)] $name);
+
+        impl From<&str> for $name {
+            fn from(text: &str) -> Self {
+                Self(text.to_owned())
+            }
+        }
+
+        impl From<String> for $name {
+            fn from(text: String) -> Self {
+                Self(text)
+            }
+        }
+    };
+}
+
+/// An id that ends up in a file name, and so is checked once, where it comes in.
+macro_rules! checked_id {
+    ($(#[$doc:meta])* $name:ident, $kind:literal, $most:literal) => {
+        text_id!($(#[$doc])* #[serde(try_from = "String")] $name);
+
+        impl TryFrom<String> for $name {
+            type Error = BadId;
+
+            fn try_from(text: String) -> Result<Self, BadId> {
+                if !is_file_name(&text, $most) {
+                    return Err(BadId { text, kind: $kind, most: $most });
+                }
+                Ok(Self(text))
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = BadId;
+
+            fn from_str(text: &str) -> Result<Self, BadId> {
+                text.to_owned().try_into()
+            }
+        }
+    };
+}
+
+checked_id!(
+    /// The client's id for a session.
+    SessionId, "session id", 128
+);
+checked_id!(
+    /// The short name of a piece of work or of a team.
+    Slug, "slug", 64
+);
+checked_id!(
+    /// Names one launch of a client in another pane.
+    Token, "launch token", 64
+);
+free_id!(
+    /// An item's id, `<sender>-<number>`. The second item to use an id is told apart by `~2` after it.
+    ItemId
+);
+free_id!(
+    /// A multiplexer's id for a pane, such as `%3` or `w1:p3`.
+    PaneId
+);
+free_id!(
+    /// The client's id for one tool call.
+    CallId
+);
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct BadId {
+    pub text: String,
+    pub kind: &'static str,
+    pub most: usize,
+}
+
+fn is_file_name(text: &str, most: usize) -> bool {
+    text.len() <= most
+        && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'))
+        && !text.contains("..")
+}
+
+impl Slug {
+    /// The nearest slug to any text, such as a branch name.
+    pub fn nearest(text: &str) -> Self {
+        text.parse().unwrap_or_else(|_| {
+            let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+            let mut slug = words.collect::<Vec<_>>().join("-");
+            slug.truncate(64);
+            Self(if slug.is_empty() { "handoff".into() } else { slug })
+        })
+    }
+}
+
+impl ItemId {
+    pub fn new(sender: &str, number: u64) -> Self {
+        Self(format!("{sender}-{number}"))
+    }
+
+    /// The sender's name and the number, if the id has that form.
+    pub fn parts(&self) -> Option<(&str, u64)> {
+        let (sender, number) = self.0.rsplit_once('-')?;
+        if sender.is_empty() { None } else { Some((sender, number.parse().ok()?)) }
+    }
+
+    /// The name of the `nth` item that came with this id, counting from 1.
+    pub fn nth_use(&self, nth: usize) -> Self {
+        if nth == 1 { self.clone() } else { Self(format!("{self}~{nth}")) }
+    }
+
+    /// The id as its sender wrote it, without any `~2`.
+    pub fn as_sent(&self) -> &str {
+        match self.0.rsplit_once('~') {
+            Some((id, nth)) if nth.parse::<usize>().is_ok() => id,
+            _ => &self.0,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_cannot_leave_its_folder_or_pass_for_a_flag() {
+        for bad in ["", "..", "../x", "a/b", "-rf", ".x", "a b", "a\n", &"x".repeat(200)] {
+            assert!(bad.parse::<SessionId>().is_err(), "{bad:?}");
+        }
+    }
+
+    #[test]
+    fn any_branch_gives_a_slug() {
+        assert_eq!(Slug::nearest("feat/Add login!").as_str(), "feat-Add-login");
+        assert_eq!(Slug::nearest("v1.2").as_str(), "v1.2");
+        assert_eq!(Slug::nearest("日本").as_str(), "handoff");
+    }
+}

@@ -1,0 +1,194 @@
+//! Which session owns a piece of work, and how the work moves from one session to another.
+//!
+//! No two ledgers are ever locked together. Each move is a series of single appends, any of which may
+//! be the last before a crash, and the whole series can safely be repeated.
+
+use super::client::Process;
+use super::ids::SessionId;
+use super::inherited::{Ancestor, InheritedEvent};
+use super::items::{Entry, ItemEvent};
+use super::role::Role;
+use super::succession::{Close, Refusal, Step, Successor};
+use super::team::{Team, TeamEvent};
+use super::turn::Activity;
+use super::{Event, Journal, State};
+use anyhow::Result;
+
+/// How many sessions back `recall` and the pane ledger can reach.
+const MOST_ANCESTORS: usize = 500;
+
+/// The ledgers of all sessions. The store keeps them in files, and the property test in memory.
+pub trait Ledgers {
+    fn read(&self, session: &SessionId) -> Result<State>;
+    fn read_brief(&self, session: &SessionId) -> Result<State>;
+    /// Appends what `decide` adds, as one step under the ledger's lock.
+    fn update(&self, session: &SessionId, decide: &dyn Fn(&mut Journal) -> Result<()>) -> Result<()>;
+    fn is_alive(&self, client: Process) -> bool;
+}
+
+/// Gives `to` every item that `from` still has to deal with. This is the only way in which an item
+/// moves. The receiver is written first, so a crash can leave an item in both and never in neither.
+pub fn transfer(ledgers: &dyn Ledgers, from: &SessionId, to: &SessionId) -> Result<()> {
+    let entries: Vec<Entry> = ledgers.read_brief(from)?.inbox.outstanding().cloned().collect();
+    if entries.is_empty() || from == to {
+        return Ok(());
+    }
+    ledgers.update(to, &|journal| {
+        journal.extend(entries.iter().map(|entry| Event::Item(ItemEvent::Inherited(entry.item.clone()))));
+        Ok(())
+    })?;
+    ledgers.update(from, &|journal| {
+        journal.extend(entries.iter().map(|entry| Event::Item(ItemEvent::Passed(entry.key.clone()))));
+        Ok(())
+    })
+}
+
+/// `session`, then its successor, and so on, each with its brief state. None is listed twice.
+fn line_of_successors(ledgers: &dyn Ledgers, session: &SessionId) -> Result<Vec<(SessionId, State)>> {
+    let (mut line, mut next) = (Vec::new(), Some(session.clone()));
+    while let Some(session) = next.filter(|next| line.iter().all(|(seen, _)| seen != next)) {
+        let state = ledgers.read_brief(&session)?;
+        next = state.succession.successor().map(|successor| successor.session.clone());
+        line.push((session, state));
+    }
+    Ok(line)
+}
+
+/// Of the handovers that these sessions have recorded, the one with the highest precedence.
+fn foremost_handover(line: &[(SessionId, State)]) -> Option<&Successor> {
+    line.iter().filter_map(|(_, state)| state.succession.successor()).max_by_key(|to| to.precedence)
+}
+
+/// The session that has `session`'s work now, with its brief state. It may be `session` itself.
+///
+/// That is normally the last in the line of successors. But while a session is taking its work back, the
+/// line runs in a circle, and then the handover with the highest precedence is the newest and decides.
+pub fn owner(ledgers: &dyn Ledgers, session: &SessionId) -> Result<(SessionId, State)> {
+    let mut line = line_of_successors(ledgers, session)?;
+    let place_of = |to: &Successor| line.iter().position(|(session, _)| *session == to.session);
+    let last = line.len() - 1;
+    let start_of_circle = line[last].1.succession.successor().and_then(place_of);
+    let taker = start_of_circle.and_then(|start| foremost_handover(&line[start..])).and_then(place_of);
+    Ok(line.swap_remove(taker.unwrap_or(last)))
+}
+
+/// Whether a session may still be running. One whose client is unknown counts as running.
+pub fn may_be_live(ledgers: &dyn Ledgers, state: &State) -> bool {
+    state.last_event.is_some()
+        && state.turn.activity != Activity::Ended
+        && state.client.process.is_none_or(|client| ledgers.is_alive(client))
+}
+
+/// Makes `to` the owner of `from`'s work. If `to` had handed its own work on, that handoff ends, and
+/// `why_back` is recorded as the reason.
+pub fn take_over(ledgers: &dyn Ledgers, from: &SessionId, to: &SessionId, why_back: &str) -> Result<()> {
+    hand_over(ledgers, from, to, why_back)?;
+    ledgers.update(to, &|journal| {
+        // The session asked for this, so it need not be told that its handoff has ended.
+        if journal.succession.setback.is_some() {
+            journal.step(Step::Told)?;
+        }
+        Ok(())
+    })?;
+    adopt(ledgers, from, to)
+}
+
+/// Changes the owner. One append does that, the one to `from`'s ledger.
+fn hand_over(ledgers: &dyn Ledgers, from: &SessionId, to: &SessionId, why_back: &str) -> Result<()> {
+    // The pane of the session that is about to own the work must not close.
+    ledgers.update(to, &|journal| match journal.succession.close {
+        Close::Armed(_) => Ok(journal.step(Step::Declined { why: why_back.into() })?),
+        Close::Closing(_) => Err(Refusal::AlreadyClosing.into()),
+        _ => Ok(()),
+    })?;
+    // `from` may itself have been killed while it took the work back.
+    end_own_handoff(ledgers, from, why_back)?;
+    let line = line_of_successors(ledgers, to)?;
+    let precedence = foremost_handover(&line).map_or(0, |handover| handover.precedence + 1);
+    let successor = Successor { session: to.clone(), process: line[0].1.client.process, precedence };
+    ledgers.update(from, &|journal| Ok(journal.step(Step::TakenOver(successor.clone()))?))?;
+    end_own_handoff(ledgers, to, why_back)
+}
+
+/// If `session` has its work back and its ledger still names a successor, records that it no longer has one.
+fn end_own_handoff(ledgers: &dyn Ledgers, session: &SessionId, why: &str) -> Result<()> {
+    let (owner, state) = owner(ledgers, session)?;
+    match state.succession.successor() {
+        Some(successor) if owner == *session => ledgers.update(session, &|journal| {
+            Ok(journal.step(Step::Reclaimed { from: successor.session.clone(), why: why.into() })?)
+        }),
+        _ => Ok(()),
+    }
+}
+
+/// Gives `to` all that goes with `from`'s work: its ancestors, its role, its team and its items.
+pub fn adopt(ledgers: &dyn Ledgers, from: &SessionId, to: &SessionId) -> Result<()> {
+    let old = ledgers.read(from)?;
+    let mut ancestors = vec![Ancestor { session: from.clone(), transcript: old.client.transcript.clone() }];
+    ancestors.extend(old.inherited.ancestors.iter().filter(|ancestor| ancestor.session != *to).cloned());
+    ancestors.truncate(MOST_ANCESTORS);
+    ledgers.update(to, &|journal| {
+        if journal.inherited.ancestors.first() != ancestors.first() {
+            journal.push(Event::Inherited(InheritedEvent::Descended(ancestors.clone())));
+        }
+        let has_role_of_its_own = journal.chosen_role.is_some()
+            || (journal.role() != Role::Solo && journal.sender_name() != old.sender_name());
+        if !has_role_of_its_own && journal.team_role() != old.team_role() {
+            journal.push(Event::Role(old.team_role()));
+        }
+        if old.team != Team::default() {
+            journal.push(Event::Team(TeamEvent::Inherited(old.team.clone())));
+        }
+        Ok(())
+    })?;
+    transfer(ledgers, from, to)
+}
+
+/// Fetches the items that reached `ancestors` after they had handed their work to `session`. Their own
+/// hooks pass such items on as they come, so this only makes up for a hook that failed to.
+pub fn collect_late_items(ledgers: &dyn Ledgers, session: &SessionId, ancestors: &[Ancestor]) -> Result<()> {
+    for Ancestor { session: ancestor, .. } in ancestors {
+        let has_items = ledgers.read_brief(ancestor)?.inbox.outstanding().next().is_some();
+        if has_items && owner(ledgers, ancestor)?.0 == *session {
+            transfer(ledgers, ancestor, session)?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether the work that went to `successor` is now with a session that has ended.
+pub fn has_died(ledgers: &dyn Ledgers, successor: &Successor) -> Result<bool> {
+    let (last, state) = owner(ledgers, &successor.session)?;
+    // If the client never told its hooks its pid, the process that was launched stands for it.
+    if last == successor.session
+        && state.client.process.is_none()
+        && successor.process.is_some_and(|launched| !ledgers.is_alive(launched))
+    {
+        return Ok(true);
+    }
+    Ok(!may_be_live(ledgers, &state))
+}
+
+/// Gives the work back to `session` if whoever has it now has ended, and returns that session. `why`
+/// words the reason that is recorded.
+pub fn reclaim_from_the_dead(
+    ledgers: &dyn Ledgers,
+    session: &SessionId,
+    why: fn(&SessionId) -> String,
+) -> Result<Option<SessionId>> {
+    let state = ledgers.read_brief(session)?;
+    let Some(successor) = state.succession.successor() else { return Ok(None) };
+    let (last, _) = owner(ledgers, session)?;
+    if last == *session {
+        return end_own_handoff(ledgers, session, &why(&successor.session)).map(|()| None);
+    }
+    if !has_died(ledgers, successor)? {
+        return Ok(None);
+    }
+    transfer(ledgers, &last, session)?;
+    hand_over(ledgers, &last, session, &why(&last))?;
+    Ok(Some(last))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,33 @@
+//! The settings that a session's reactions depend on.
+
+use super::gate::Gate;
+use super::role::Role;
+use std::collections::BTreeMap;
+
+/// The names of the two built-in counters.
+pub const POST: &str = "post";
+pub const CLOSE: &str = "close";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Policy {
+    /// Every counter by name, the built-in ones too.
+    pub counters: BTreeMap<String, Counter>,
+    /// The two context levels, as percentages of the limit. `None` switches one off.
+    pub context: Option<u64>,
+    pub urgent: Option<u64>,
+    /// The roles that hand off unasked when a count is reached.
+    pub starting_roles: Vec<Role>,
+    /// Whether a session hands off unasked when a context level is reached.
+    pub context_starts: bool,
+    pub gate: Gate,
+    pub sweep_on_stop: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Counter {
+    pub threshold: Option<u64>,
+    /// The first words of the command to count. It is empty for a counter that watches no command.
+    pub command: Vec<String>,
+    /// Text in the output that proves each run. Without it, the command's success is the proof.
+    pub output: Option<String>,
+}

@@ -1,0 +1,130 @@
+//! Records the messages that a session receives and sends, and tells the model what was concluded.
+
+use super::{ArrivalAdvice, Notice, Reactor};
+use crate::session::Event;
+use crate::session::advice::AdviceEvent;
+use crate::session::hook_event::{PeerMessage, SentMessage};
+use crate::session::ids::ItemId;
+use crate::session::items::message::{note_in_item, opening_id};
+use crate::session::items::{Custody, Entry, Item, ItemEvent};
+use crate::session::policy::CLOSE;
+use crate::session::role::{Role, answers_to};
+use crate::session::succession::{Phase, Step};
+use crate::session::team::{Signal, TeamEvent};
+
+impl Reactor<'_> {
+    pub(super) fn message_arrived(&mut self, message: &PeerMessage) {
+        let operator = self.journal.team_role().name_of(Role::Operator);
+        if self.journal.role().is_sender()
+            && answers_to(&message.name, &operator)
+            && let Some(signal) = Signal::of(&message.body)
+        {
+            self.journal.push(Event::Team(TeamEvent::Held(signal == Signal::Hold)));
+            self.say(if signal == Signal::Hold { Notice::Held } else { Notice::Released { operator } });
+            return;
+        }
+        let Some((sender, number)) = opening_id(&message.body, &message.name) else { return };
+        let item = Item {
+            address: message.address.clone(),
+            ..Item::new(ItemId::new(sender, number), message.name.clone(), message.body.clone())
+        };
+        if let Some(known) = self.journal.inbox.find_same(&item) {
+            return self.say(Notice::ItemRepeated(Box::new(known.clone())));
+        }
+        self.journal.push(Event::Item(ItemEvent::Arrived(item.clone())));
+        self.journal.push(Event::Team(TeamEvent::ItemReceived { sender: sender.into(), number }));
+        if let Some(entry) = self.journal.inbox.find_same(&item) {
+            self.say(Notice::ItemArrived(Box::new(entry.clone()), self.advice_on(&item)));
+        }
+    }
+
+    fn advice_on(&self, item: &Item) -> ArrivalAdvice {
+        let is_operator = self.journal.role() == Role::Operator;
+        match (&self.journal.succession.phase, note_in_item(&item.text)) {
+            (Phase::Handed(_), _) => ArrivalAdvice::AlreadyPassedOn,
+            (Phase::Saved | Phase::Launching { .. }, _) if is_operator => ArrivalAdvice::LeaveToSuccessor,
+            (_, Some(path)) if is_operator => ArrivalAdvice::StartSuccessor(path.to_owned()),
+            _ if item.is_report() => ArrivalAdvice::ShowToUser,
+            _ => ArrivalAdvice::Answer,
+        }
+    }
+
+    pub(super) fn message_sent(&mut self, message: &SentMessage) {
+        // `Ready:` names the last item that the operator has, and must not be taken for an answer to it.
+        if self.journal.role() == Role::Operator
+            && let Some(signal) = Signal::of(&message.body)
+        {
+            return self.signal_sent(signal, message);
+        }
+        for (key, questions) in
+            self.journal.inbox.answered_by(&[&message.to, &message.address], &message.body)
+        {
+            if !message.delivered {
+                self.say(Notice::AnswerNotDelivered(key));
+                continue;
+            }
+            if !questions.is_empty() {
+                self.journal.push(Event::Item(ItemEvent::Updated { key: key.clone(), questions }));
+            }
+            let left = self.journal.inbox.get(&key).map(|entry| entry.item.unanswered()).unwrap_or_default();
+            if left.is_empty() {
+                self.say(Notice::ItemClosed { key, closes: self.journal.count(CLOSE) });
+            } else {
+                self.say(Notice::ItemStaysOpen { key, questions: left });
+            }
+        }
+        if message.delivered && self.journal.role().is_sender() {
+            self.own_item_sent(&message.body);
+        }
+    }
+
+    /// Keeps a sender's item number up to date, and notices when the item is its handoff suggestion.
+    fn own_item_sent(&mut self, body: &str) {
+        let name = self.journal.sender_name();
+        let Some((_, number)) = opening_id(body, &name) else { return };
+        if number > self.journal.team.sent {
+            self.journal.push(Event::Team(TeamEvent::ItemSent(number)));
+        }
+        let said = body.to_lowercase();
+        if self.journal.advice.stage().is_some() && said.contains("handoff") && said.contains("suggest") {
+            self.journal.push(Event::Advice(AdviceEvent::Delivered { levels: Vec::new() }));
+        }
+    }
+
+    fn signal_sent(&mut self, signal: Signal, message: &SentMessage) {
+        let to = message.to.clone();
+        match (signal, message.delivered) {
+            (Signal::Hold, true) => {
+                self.journal.push(Event::Team(TeamEvent::HoldSent(to)));
+                // A hold is the first step of a handoff, even if `draft` has yet to be run.
+                if !self.journal.succession.is_under_way() {
+                    self.journal.push(Event::Handoff(Step::Drafted { slug: None }));
+                }
+            }
+            (Signal::Hold, false) => self.say(Notice::HoldNotDelivered { to }),
+            (Signal::Release, true) => self.journal.push(Event::Team(TeamEvent::ReleaseSent(to))),
+            (Signal::Release, false) => {
+                self.journal.push(Event::Team(TeamEvent::ReleaseFailed(to.clone())));
+                self.say(Notice::ReleaseNotDelivered { to });
+            }
+        }
+        if signal == Signal::Release && !self.journal.team.holders.is_empty() {
+            self.say(Notice::StillHolding(self.journal.team.clone()));
+        }
+    }
+
+    /// Tells the model of the open items that another session's ledger passed to this one.
+    pub(super) fn announce_inherited_items(&mut self) {
+        let new: Vec<Entry> = self
+            .journal
+            .inbox
+            .open()
+            .filter(|entry| entry.custody == Custody::Unannounced)
+            .cloned()
+            .collect();
+        if !new.is_empty() && self.journal.succession.successor().is_none() {
+            self.journal.push(Event::Item(ItemEvent::Announced));
+            self.say(Notice::ItemsInherited(new));
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! How a session reacts to a hook event: what it records, what it says, and what must be done next.
+
+mod messages;
+mod notice;
+mod prompt;
+mod stop;
+mod suggest;
+mod tool;
+
+pub use notice::{ArrivalAdvice, Notice, Suggestion};
+pub use suggest::is_just_below_a_level;
+
+use super::advice::AdviceEvent;
+use super::client::Client;
+use super::context::{Limit, Reading};
+use super::gate::{Gate, Models};
+use super::hook_event::{HookEvent, StartCause};
+use super::inherited::InheritedEvent;
+use super::policy::Policy;
+use super::succession::Step;
+use super::turn::TurnEvent;
+use super::{Event, Journal};
+use crate::text::fingerprint;
+use std::path::{Path, PathBuf};
+
+/// All that a reaction needs to know beyond the event and the session's own state.
+#[derive(Debug)]
+pub struct Facts<'a> {
+    pub policy: &'a Policy,
+    pub models: Models,
+    /// What the event and the environment say about the client.
+    pub client: Client,
+    /// The event comes from one of the session's subagents.
+    pub in_subagent: bool,
+    pub reading: Option<Reading>,
+    pub limit: Limit,
+    /// The content of each file in which a command that may count left its output.
+    pub outputs: Vec<(PathBuf, String)>,
+    /// A description of each mistake in the settings files.
+    pub setting_problems: Vec<String>,
+    /// The client's environment holds a launch token.
+    pub has_launch_token: bool,
+    /// The session took up a note in this same hook, and was given its duties along with it.
+    pub just_resumed: bool,
+    /// The session goes by a temporary name, and no other client has the plain one any longer.
+    pub plain_name_is_free: bool,
+}
+
+impl Facts<'_> {
+    fn output(&self, path: &Path) -> Option<&str> {
+        self.outputs.iter().find(|(known, _)| known == path).map(|(_, output)| output.as_str())
+    }
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Reaction {
+    pub notices: Vec<Notice>,
+    pub follow_ups: Vec<FollowUp>,
+}
+
+/// Work outside the session's own ledger, which the hook does after it has appended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FollowUp {
+    /// Note down which session this client is in.
+    RegisterClient,
+    PruneOldFiles,
+    /// This session is retired, so its items go to the session that has the work.
+    PassItemsOn,
+    ClosePane,
+    SweepChildren,
+}
+
+/// One reaction in the making.
+struct Reactor<'a> {
+    journal: &'a mut Journal,
+    facts: &'a Facts<'a>,
+    reaction: Reaction,
+}
+
+/// Adds the events to `journal`. It may be called twice for one hook, if another hook appends first.
+pub fn react(journal: &mut Journal, event: &HookEvent, facts: &Facts) -> Reaction {
+    let mut reactor = Reactor { journal, facts, reaction: Reaction::default() };
+    if facts.in_subagent {
+        // Only the subagent would hear what is said now. Its parent hears at its own next event.
+        if let HookEvent::ToolUsed(used) = event {
+            reactor.record_tool(used);
+        }
+        return Reaction::default();
+    }
+    reactor.record_client();
+    match event {
+        HookEvent::SessionStarted(cause) => reactor.session_started(*cause),
+        HookEvent::Prompted(prompt) => reactor.prompted(prompt),
+        HookEvent::ToolUsed(used) => reactor.tool_used(used),
+        HookEvent::TurnEnded(end) => reactor.turn_ended(end),
+        HookEvent::TurnFailed => reactor.turn_broken_off(TurnEvent::Failed),
+        HookEvent::TurnInterrupted => reactor.turn_broken_off(TurnEvent::Interrupted),
+        HookEvent::SessionEnded { by_clear } => {
+            reactor.journal.push(Event::Turn(TurnEvent::Ended));
+            if *by_clear {
+                reactor.follow_up(FollowUp::RegisterClient);
+            }
+        }
+        HookEvent::Spawning(spawn) => {
+            let objections = spawn.objections(reactor.journal.client.model.as_deref(), &facts.models);
+            if facts.policy.gate != Gate::Off && !objections.is_empty() {
+                reactor.say(Notice::Gate { objections, refused: facts.policy.gate == Gate::Strict });
+            }
+        }
+    }
+    reactor.reaction
+}
+
+impl Reactor<'_> {
+    fn say(&mut self, notice: Notice) {
+        self.reaction.notices.push(notice);
+    }
+
+    fn follow_up(&mut self, follow_up: FollowUp) {
+        if !self.reaction.follow_ups.contains(&follow_up) {
+            self.reaction.follow_ups.push(follow_up);
+        }
+    }
+
+    fn record_client(&mut self) {
+        let client = self.facts.client.clone().or(&self.journal.client);
+        if client.process != self.journal.client.process {
+            self.follow_up(FollowUp::RegisterClient);
+        }
+        if client != self.journal.client {
+            self.journal.push(Event::Client(Box::new(client)));
+        }
+    }
+
+    fn session_started(&mut self, cause: StartCause) {
+        if cause == StartCause::Compact {
+            let stale = self.facts.reading.filter(|reading| !reading.compacted);
+            self.journal.push(Event::Advice(AdviceEvent::Compacted { stale }));
+        } else {
+            self.journal.push(Event::Turn(TurnEvent::Opened));
+        }
+        // A launch token is meant for the client's first session, but stays in its environment.
+        if cause != StartCause::Startup && self.facts.has_launch_token {
+            self.journal.push(Event::Inherited(InheritedEvent::TokenSpent));
+        }
+        match cause {
+            StartCause::Startup => self.follow_up(FollowUp::PruneOldFiles),
+            StartCause::Resume | StartCause::Clear => self.follow_up(FollowUp::RegisterClient),
+            StartCause::Compact | StartCause::Other => {}
+        }
+        if cause == StartCause::Clear {
+            self.announce_inherited_items();
+        }
+        self.say(Notice::Briefing(self.journal.team_role(), self.journal.sender_name()));
+        if cause == StartCause::Compact && self.journal.inbox.has_open() {
+            self.say(Notice::StillOpen(self.journal.inbox.open().map(|entry| entry.key.clone()).collect()));
+        }
+        self.warn_of_bad_settings();
+    }
+
+    /// Reports what went wrong in the last handoff, and records that it has been reported.
+    fn report_setback(&mut self, to_model_too: bool) {
+        if let Some(setback) = self.journal.succession.setback.clone() {
+            self.journal.push(Event::Handoff(Step::Told));
+            self.say(Notice::Setback { setback, to_model_too });
+        }
+    }
+
+    /// Tells the user of each mistake in the settings, once in a session.
+    fn warn_of_bad_settings(&mut self) {
+        for problem in &self.facts.setting_problems {
+            let key = fingerprint(problem);
+            if !self.journal.warned.contains(&key) {
+                self.journal.push(Event::Warned(key));
+                self.say(Notice::BadSetting(problem.clone()));
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! What a reaction has to say, as values. `say` turns them into words.
+
+use crate::session::advice::{Level, Speech};
+use crate::session::context::Gauge;
+use crate::session::gate::Objection;
+use crate::session::ids::ItemId;
+use crate::session::items::Entry;
+use crate::session::role::TeamRole;
+use crate::session::succession::Setback;
+use crate::session::team::Team;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Notice {
+    Suggestion(Suggestion),
+    /// The forms of message that the session of this role and name must know.
+    Briefing(TeamRole, String),
+    BadSetting(String),
+    Gate {
+        objections: Vec<Objection>,
+        refused: bool,
+    },
+    /// The client is to give the session this name.
+    Rename(String),
+
+    Setback {
+        setback: Setback,
+        to_model_too: bool,
+    },
+    TypedDuringHandoff,
+    PostedDuringHandoff,
+
+    ItemArrived(Box<Entry>, ArrivalAdvice),
+    ItemRepeated(Box<Entry>),
+    ItemClosed {
+        key: ItemId,
+        closes: u64,
+    },
+    ItemStaysOpen {
+        key: ItemId,
+        questions: Vec<u32>,
+    },
+    AnswerNotDelivered(ItemId),
+    ItemsInherited(Vec<Entry>),
+    StillOpen(Vec<ItemId>),
+
+    /// This sender's operator told it to hold.
+    Held,
+    Released {
+        operator: String,
+    },
+    HoldNotDelivered {
+        to: String,
+    },
+    ReleaseNotDelivered {
+        to: String,
+    },
+    StillHolding(Team),
+    ReleaseOwed(Team),
+}
+
+/// What the model should do about an item that has just arrived.
+#[derive(Debug, PartialEq, Eq)]
+pub enum ArrivalAdvice {
+    Answer,
+    ShowToUser,
+    /// It is a path item, with this path.
+    StartSuccessor(String),
+    /// The note is already saved, so the item is not in it.
+    LeaveToSuccessor,
+    /// The session is retired, and passes the item on by itself.
+    AlreadyPassedOn,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Suggestion {
+    pub speech: Speech,
+    pub levels: Vec<Level>,
+    /// The value of each counter among the levels.
+    pub counts: Vec<(String, u64)>,
+    /// The session's closes are items, and not issues.
+    pub closes_are_items: bool,
+    pub gauge: Gauge,
+    /// The session hands off without waiting to be asked.
+    pub starts: bool,
+    /// The id under which a sender would ask its operator for approval.
+    pub next_item: ItemId,
+    /// The operator has told this sender to hold.
+    pub held: bool,
+}

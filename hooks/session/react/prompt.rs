@@ -1,0 +1,67 @@
+//! A prompt has come, from the user, from another session or from the client itself.
+
+use super::{FollowUp, Notice, Reactor};
+use crate::session::Event;
+use crate::session::advice::Moment;
+use crate::session::client::Client;
+use crate::session::hook_event::Prompt;
+use crate::session::role::Alias;
+use crate::session::turn::TurnEvent;
+
+impl Reactor<'_> {
+    pub(super) fn prompted(&mut self, prompt: &Prompt) {
+        let is_typed = match prompt {
+            Prompt::Text(text) => !self.journal.turn.is_scheduled(text),
+            Prompt::Handoff => true,
+            Prompt::Peers(_) | Prompt::TasksEnded(_) | Prompt::Notice => false,
+        };
+        if is_typed {
+            self.journal.push(Event::Turn(TurnEvent::Typed));
+        }
+        self.journal.wake();
+        match prompt {
+            Prompt::Peers(messages) => messages.iter().for_each(|message| self.message_arrived(message)),
+            Prompt::TasksEnded(ends) => {
+                self.count_ended_tasks(|task| {
+                    ends.iter().find(|end| end.task == task).map(|end| end.succeeded)
+                });
+            }
+            Prompt::Text(_) | Prompt::Handoff | Prompt::Notice => {}
+        }
+        if self.journal.succession.successor().is_some() {
+            self.follow_up(FollowUp::PassItemsOn);
+        }
+        self.rename();
+        self.report_setback(true);
+        self.announce_inherited_items();
+        if self.journal.owes_release() && !self.facts.just_resumed {
+            self.say(Notice::ReleaseOwed(self.journal.team.clone()));
+        }
+        if *prompt != Prompt::Handoff {
+            if is_typed && self.journal.succession.is_being_prepared() {
+                self.say(Notice::TypedDuringHandoff);
+            }
+            self.suggest(if is_typed { Moment::TypedPrompt } else { Moment::Working });
+        }
+        self.warn_of_bad_settings();
+    }
+
+    /// A retired session gives up its plain name, and a successor takes that name once it is free.
+    fn rename(&mut self) {
+        let Some(plain) = self.journal.plain_name().map(str::to_owned) else { return };
+        let is_retired = self.journal.succession.successor().is_some();
+        let has_plain_name = self.journal.client.name.as_ref() == Some(&plain);
+        let name = if is_retired && has_plain_name {
+            let temporary = format!("{plain}-retired");
+            self.journal.push(Event::Alias(Alias { plain, temporary: temporary.clone() }));
+            temporary
+        } else if !is_retired && !has_plain_name && self.facts.plain_name_is_free {
+            plain
+        } else {
+            return;
+        };
+        let client = Client { name: Some(name.clone()), ..self.journal.client.clone() };
+        self.journal.push(Event::Client(Box::new(client)));
+        self.say(Notice::Rename(name));
+    }
+}

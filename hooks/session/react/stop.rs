@@ -1,0 +1,67 @@
+//! A turn has ended: see that the suggestion was given, and begin a close that is armed.
+
+use super::{FollowUp, Notice, Reactor};
+use crate::session::Event;
+use crate::session::advice::{MARK, Moment};
+use crate::session::hook_event::TurnEnd;
+use crate::session::items::ItemEvent;
+use crate::session::role::Role;
+use crate::session::team::TeamEvent;
+use crate::session::turn::{Activity, TurnEvent, asks_the_user};
+
+/// How many turns are continued to make an operator release the senders that are holding.
+const MOST_RELEASE_NUDGES: u8 = 3;
+
+impl Reactor<'_> {
+    pub(super) fn turn_ended(&mut self, end: &TurnEnd) {
+        let was_closing = self.journal.succession.is_closing_soon();
+        self.record_turn(end);
+        let may_continue = !end.was_continued && !self.journal.client.unattended;
+        self.suggest(Moment::Stop { said: self.gives_the_suggestion(&end.reply), may_continue });
+        // A sender that is never released stays silent all night, so this is worth a further reply.
+        if may_continue && self.journal.owes_release() && self.journal.team.nudges < MOST_RELEASE_NUDGES {
+            self.journal.push(Event::Team(TeamEvent::Nudged));
+            self.say(Notice::ReleaseOwed(self.journal.team.clone()));
+        }
+        self.report_setback(false);
+        self.warn_of_bad_settings();
+        if was_closing {
+            self.follow_up(FollowUp::ClosePane);
+        } else if self.facts.policy.sweep_on_stop && !self.journal.client.unattended {
+            self.follow_up(FollowUp::SweepChildren);
+        }
+    }
+
+    /// The user hears of a new setback now. It is not marked as told, so the model hears of it at the
+    /// next prompt.
+    pub(super) fn turn_broken_off(&mut self, how: TurnEvent) {
+        let earlier = self.journal.succession.setback.clone();
+        self.journal.push(Event::Turn(how));
+        if self.journal.succession.setback != earlier
+            && let Some(setback) = self.journal.succession.setback.clone()
+        {
+            self.say(Notice::Setback { setback, to_model_too: false });
+        }
+    }
+
+    fn record_turn(&mut self, end: &TurnEnd) {
+        // A task that is no longer listed has ended, and nothing says that it succeeded.
+        self.count_ended_tasks(
+            |task| if end.jobs.iter().any(|job| job.id == task) { None } else { Some(false) },
+        );
+        let asking = asks_the_user(&end.reply);
+        let activity = if asking { Activity::Asking } else { Activity::Idle };
+        if self.journal.turn.activity != activity || self.journal.turn.jobs != end.jobs {
+            self.journal.push(Event::Turn(TurnEvent::Stopped { asking, jobs: end.jobs.clone() }));
+        }
+        for key in self.journal.inbox.shown_by(&end.reply) {
+            self.journal.push(Event::Item(ItemEvent::Shown(key)));
+        }
+    }
+
+    fn gives_the_suggestion(&self, reply: &str) -> bool {
+        // An operator that we did not ask for the line is only showing the user a sender's suggestion.
+        let is_quoting = self.journal.role() == Role::Operator && self.journal.advice.stage().is_none();
+        !is_quoting && reply.to_ascii_lowercase().contains(&MARK.to_ascii_lowercase())
+    }
+}

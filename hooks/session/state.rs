@@ -1,0 +1,184 @@
+//! A session's state, which is the result of applying its events in order.
+//!
+//! A state is either *whole* or *brief*. A brief one leaves out what is finished: closed items, counted
+//! tool calls, the list of posts, inherited decisions and distant ancestors. Its size therefore does not
+//! depend on how long the session has run, and it is all that a hook needs.
+
+use super::advice::{Advice, Level};
+use super::archive::Archive;
+use super::client::Client;
+use super::context::{Gauge, Limit, Reading};
+use super::count::Counts;
+use super::event::{Event, Line};
+use super::ids::ItemId;
+use super::inherited::Inherited;
+use super::items::Inbox;
+use super::policy::{CLOSE, Policy};
+use super::role::{Alias, Role, TeamRole};
+use super::succession::{Phase, Reason, Step, Succession};
+use super::team::Team;
+use super::turn::{Turn, TurnEvent};
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+/// A successor must grow by this many tokens before context can make it due. Otherwise one that
+/// starts nearly full would hand off again at once, and so on for ever.
+const SUCCESSOR_GROWTH: u64 = 30_000;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct State {
+    pub client: Client,
+    /// A role that was set or inherited. It overrides the one that the session's name gives.
+    pub chosen_role: Option<TeamRole>,
+    pub alias: Option<Alias>,
+    pub counts: Counts,
+    pub inbox: Inbox,
+    pub advice: Advice,
+    pub turn: Turn,
+    pub succession: Succession,
+    pub team: Team,
+    pub inherited: Inherited,
+    /// The fingerprints of the warnings that the user has been given.
+    pub warned: Vec<String>,
+    /// The batches of waiting events that are now in the ledger.
+    pub merged: Vec<String>,
+    /// `None` for a session with no ledger.
+    pub last_event: Option<DateTime<Utc>>,
+    /// The ids that a brief state left out. It is empty in a whole state.
+    #[serde(skip)]
+    pub archive: Archive,
+    /// An event was about something that this brief state left out, so it can no longer be trusted.
+    #[serde(skip)]
+    pub needs_whole_ledger: bool,
+}
+
+impl State {
+    pub fn apply(&mut self, line: Line) {
+        self.last_event = Some(line.at);
+        self.needs_whole_ledger |= line.event.subject().is_some_and(|id| self.archive.may_hold(id));
+        match line.event {
+            Event::Client(client) => self.client = *client,
+            Event::Role(team_role) => self.chosen_role = Some(team_role),
+            Event::Alias(alias) => self.alias = Some(alias),
+            Event::Count(event) => self.counts.apply(event),
+            Event::Item(event) => self.inbox.apply(event),
+            Event::Advice(event) => self.advice.apply(event),
+            Event::Turn(event) => {
+                self.apply_turn_to_handoff(&event);
+                self.turn.apply(event, line.at);
+            }
+            Event::Handoff(step) => {
+                if matches!(step, Step::Drafted { .. } | Step::Saved(_)) {
+                    self.advice.settle();
+                }
+                self.succession.apply(step, line.at);
+            }
+            Event::Team(event) => self.team.apply(event),
+            Event::Inherited(event) => self.inherited.apply(event),
+            Event::Warned(problem) => self.warned.push(problem),
+            Event::Merged(batch) => self.merged.push(batch),
+        }
+    }
+
+    fn apply_turn_to_handoff(&mut self, event: &TurnEvent) {
+        match event {
+            TurnEvent::Opened => self.succession.reopened(),
+            TurnEvent::Typed => {
+                // A team's handoff spans turns and holds others up, so only `cancel` calls it off.
+                let involves_team = self.team_role().role != Role::Solo
+                    && (self.succession.phase == Phase::Drafting || !self.team.holders.is_empty());
+                self.succession.typed();
+                if !involves_team {
+                    self.succession.lapse();
+                }
+            }
+            TurnEvent::Stopped { jobs, .. } if !jobs.is_empty() => {
+                self.succession.keep_pane(Reason::LiveJobs(jobs.clone()));
+            }
+            TurnEvent::Interrupted => self.succession.broken_off(Reason::Interrupted),
+            TurnEvent::Failed => self.succession.broken_off(Reason::ApiError),
+            TurnEvent::Woken | TurnEvent::Stopped { .. } | TurnEvent::Ended => {}
+        }
+    }
+
+    pub fn into_brief(mut self) -> Self {
+        let (items, calls) = (self.inbox.shorten(), self.counts.shorten());
+        self.archive.add(items.iter().map(ItemId::as_sent).chain(calls.iter().map(|call| call.as_str())));
+        self.inherited.shorten();
+        self
+    }
+
+    /// The session's name, without the suffix that it has during a handoff.
+    pub fn plain_name(&self) -> Option<&str> {
+        match (&self.alias, self.client.name.as_deref()) {
+            (Some(alias), name) if name.is_none_or(|name| name == alias.temporary) => Some(&alias.plain),
+            (_, name) => name,
+        }
+    }
+
+    pub fn team_role(&self) -> TeamRole {
+        let by_name = || self.plain_name().map(TeamRole::from_name).unwrap_or_default();
+        self.chosen_role.clone().unwrap_or_else(by_name)
+    }
+
+    pub fn role(&self) -> Role {
+        self.team_role().role
+    }
+
+    /// The name that its item ids start with.
+    pub fn sender_name(&self) -> String {
+        let team_role = self.team_role();
+        self.plain_name().map_or_else(|| team_role.name_of(team_role.role), str::to_owned)
+    }
+
+    /// The first item number that this sender has not used.
+    pub fn next_item(&self) -> u64 {
+        self.team.sent.saturating_add(1)
+    }
+
+    /// Whether senders are still holding for a handoff that has finished or was called off.
+    pub fn owes_release(&self) -> bool {
+        !self.team.holders.is_empty() && !self.succession.is_under_way()
+    }
+
+    pub fn count(&self, counter: &str) -> u64 {
+        let closed_items = if counter == CLOSE { self.inbox.closes() } else { 0 };
+        closed_items.saturating_add_signed(self.counts.total(counter))
+    }
+
+    /// A reading from before the last compaction counts as none.
+    pub fn gauge(&self, reading: Option<Reading>, limit: Limit) -> Gauge {
+        let current = reading.filter(|&reading| Some(reading) != self.advice.stale);
+        Gauge { tokens: current.map(|reading| reading.tokens), limit }
+    }
+
+    /// Whether the session has taken up a note, and its size at that point is not yet recorded.
+    pub fn needs_baseline(&self) -> bool {
+        self.inherited.note.is_some() && self.inherited.baseline.is_none()
+    }
+
+    /// Every level that the session has reached.
+    pub fn due(&self, policy: &Policy, gauge: &Gauge) -> Vec<Level> {
+        let mut due = Vec::new();
+        if !self.team_role().initial {
+            for (name, counter) in &policy.counters {
+                if counter.threshold.is_some_and(|threshold| self.count(name) >= threshold) {
+                    due.push(Level::Count(name.clone()));
+                }
+            }
+        }
+        for (percent, level) in [(policy.context, Level::Context), (policy.urgent, Level::Urgent)] {
+            if gauge.reached(percent) && self.has_grown_enough(gauge) {
+                due.push(level);
+            }
+        }
+        due
+    }
+
+    fn has_grown_enough(&self, gauge: &Gauge) -> bool {
+        match (self.inherited.baseline, gauge.tokens) {
+            (Some(start), Some(now)) => now >= start.saturating_add(SUCCESSOR_GROWTH),
+            _ => self.inherited.note.is_none(),
+        }
+    }
+}

@@ -1,0 +1,332 @@
+//! The handoff as a state machine, kept in the old session's ledger.
+//!
+//! ```text
+//! Working ─▶ Drafting ─▶ Saved ─▶ Launching ─▶ Handed        Off ─▶ Armed ─▶ Closing ─▶ Closed
+//!    ▲──────────┴──────────┴─────────┴───────────┘                    └────────┴─▶ Declined
+//! ```
+//!
+//! The old session owns the work in every phase but `Handed`. One ledger under one lock decides
+//! that, so there is one owner at every instant. A close carries the pane that was confirmed as the
+//! old session's own when it was armed, and no step can name another.
+
+use super::client::{Pane, Process};
+use super::ids::{SessionId, Slug, Token};
+use super::turn::Job;
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SavedNote {
+    pub path: PathBuf,
+    pub hash: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Launch {
+    pub token: Token,
+    pub note: SavedNote,
+    pub deadline: DateTime<Utc>,
+    /// The old session's own pane.
+    pub old_pane: Pane,
+    /// The name that the successor starts under.
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Successor {
+    pub session: SessionId,
+    pub process: Option<Process>,
+    /// Above 0 if the successor took back work that it had handed on. See `ownership::owner`.
+    #[serde(default)]
+    pub precedence: u64,
+}
+
+impl Successor {
+    pub fn new(session: SessionId, process: Option<Process>) -> Self {
+        Self { session, process, precedence: 0 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    Drafted {
+        slug: Option<Slug>,
+    },
+    Saved(SavedNote),
+    Launched(Box<Launch>),
+    /// The new pane's process, just before it becomes the client.
+    Booted {
+        token: Token,
+        process: Process,
+    },
+    Acknowledged {
+        token: Token,
+        hash: String,
+        by: Successor,
+    },
+    Revoked {
+        token: Token,
+        why: String,
+    },
+    /// The handoff ends before any launch: cancelled, or `start` could not begin.
+    Abandoned {
+        why: String,
+    },
+    /// Another session took the work by `resume` or `/clear`, with no launch.
+    TakenOver(Successor),
+    /// The work comes back from `from`.
+    Reclaimed {
+        from: SessionId,
+        why: String,
+    },
+    /// `handoff close` asked for this pane to be closed when the turn ends.
+    Armed(Pane),
+    Closing,
+    Closed,
+    Declined {
+        why: String,
+    },
+    /// The session heard the last notice.
+    Told,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Phase {
+    #[default]
+    Working,
+    Drafting,
+    Saved,
+    Launching {
+        launch: Box<Launch>,
+        process: Option<Process>,
+        /// The user typed in the old session meanwhile, so its pane will stay open.
+        typed: bool,
+    },
+    Handed(Successor),
+}
+
+/// How far the closing of the session's own pane has come.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Close {
+    #[default]
+    Off,
+    Armed(Pane),
+    Closing(Pane),
+    Closed,
+    Declined(Reason),
+}
+
+/// Why a handoff ended, or why a pane stays open.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Reason {
+    UserTyped,
+    Interrupted,
+    ApiError,
+    LiveJobs(Vec<Job>),
+    /// The words that a step recorded.
+    Recorded(String),
+}
+
+/// Something that went wrong in a handoff, and that the session has yet to be told.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Setback {
+    HandoffEnded(Reason),
+    PaneStaysOpen(Reason),
+}
+
+/// Why a step is not possible now.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    NoNote,
+    Launching,
+    HandedTo(SessionId),
+    NotThisLaunch,
+    NoteChanged,
+    TooLate,
+    NotHanded,
+    NotArmed,
+    AlreadyClosing,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Succession {
+    pub phase: Phase,
+    pub close: Close,
+    /// Every note saved, oldest first.
+    pub notes: Vec<SavedNote>,
+    /// Nothing was typed since the last save.
+    pub note_is_fresh: bool,
+    /// The slug given to `draft`.
+    pub slug: Option<Slug>,
+    pub setback: Option<Setback>,
+}
+
+impl Succession {
+    /// Whether `step` may happen at time `at`.
+    pub fn check(&self, step: &Step, at: DateTime<Utc>) -> Result<(), Refusal> {
+        let closing = matches!(self.close, Close::Closing(_));
+        let require = |holds: bool, refusal| if holds { Ok(()) } else { Err(refusal) };
+        match (step, &self.phase) {
+            (Step::Told, _) => Ok(()),
+            (Step::Closing, _) => require(matches!(self.close, Close::Armed(_)), Refusal::NotArmed),
+            (Step::Closed, _) => require(closing, Refusal::NotArmed),
+            (Step::Declined { .. }, _) => require(self.is_closing_soon(), Refusal::NotArmed),
+            (Step::Reclaimed { .. } | Step::Launched(_) | Step::Armed(_), _) if closing => {
+                Err(Refusal::AlreadyClosing)
+            }
+            (Step::Reclaimed { from, .. }, _) => {
+                require(self.successor().is_some_and(|to| &to.session == from), Refusal::NotHanded)
+            }
+            (Step::Booted { token, .. } | Step::Revoked { token, .. }, Phase::Launching { launch, .. }) => {
+                require(&launch.token == token, Refusal::NotThisLaunch)
+            }
+            (Step::Acknowledged { token, hash, .. }, Phase::Launching { launch, .. }) => {
+                require(&launch.token == token, Refusal::NotThisLaunch)?;
+                require(at <= launch.deadline, Refusal::TooLate)?;
+                require(&launch.note.hash == hash, Refusal::NoteChanged)
+            }
+            (Step::TakenOver(_), Phase::Launching { .. }) => Ok(()),
+            (Step::Armed(_), Phase::Handed(_)) => Ok(()),
+            (_, Phase::Handed(successor)) => Err(Refusal::HandedTo(successor.session.clone())),
+            (_, Phase::Launching { .. }) => Err(Refusal::Launching),
+            (Step::Booted { .. } | Step::Acknowledged { .. } | Step::Revoked { .. }, _) => {
+                Err(Refusal::NotThisLaunch)
+            }
+            (Step::Launched(launch), _) => require(self.notes.contains(&launch.note), Refusal::NoteChanged),
+            (Step::Armed(_), _) => require(!self.notes.is_empty(), Refusal::NoNote),
+            (Step::Drafted { .. } | Step::Saved(_) | Step::Abandoned { .. } | Step::TakenOver(_), _) => {
+                Ok(())
+            }
+        }
+    }
+
+    /// Takes `step`, or ignores it if [`Self::check`] refuses it.
+    pub fn apply(&mut self, step: Step, at: DateTime<Utc>) {
+        if self.check(&step, at).is_err() {
+            return;
+        }
+        match step {
+            Step::Drafted { slug } => (self.phase, self.slug) = (Phase::Drafting, slug.or(self.slug.take())),
+            Step::Saved(note) => {
+                self.notes.push(note);
+                (self.phase, self.note_is_fresh) = (Phase::Saved, true);
+            }
+            Step::Launched(launch) => {
+                self.phase = Phase::Launching { launch, process: None, typed: false };
+                (self.close, self.setback) = (Close::Off, None);
+            }
+            Step::Booted { process: booted, .. } => {
+                if let Phase::Launching { process, .. } = &mut self.phase {
+                    *process = Some(booted);
+                }
+            }
+            Step::Acknowledged { by, .. } => {
+                if let Phase::Launching { launch, typed, process } = std::mem::take(&mut self.phase) {
+                    self.phase = Phase::Handed(Successor { process: by.process.or(process), ..by });
+                    self.close = Close::Armed(launch.old_pane);
+                    if typed {
+                        self.keep_pane(Reason::UserTyped);
+                    }
+                }
+            }
+            Step::Revoked { why, .. } | Step::Abandoned { why } | Step::Reclaimed { why, .. } => {
+                self.end(Reason::Recorded(why))
+            }
+            Step::TakenOver(by) => self.phase = Phase::Handed(by),
+            Step::Armed(pane) => self.close = Close::Armed(pane),
+            Step::Closing => {
+                if let Close::Armed(pane) = std::mem::take(&mut self.close) {
+                    self.close = Close::Closing(pane);
+                }
+            }
+            Step::Closed => self.close = Close::Closed,
+            Step::Declined { why } => self.decline(Reason::Recorded(why)),
+            Step::Told => self.setback = None,
+        }
+    }
+
+    /// The user typed, so the pane stays and `/clear` no longer means the last note.
+    pub fn typed(&mut self) {
+        self.note_is_fresh = false;
+        if let Phase::Launching { typed, .. } = &mut self.phase {
+            *typed = true;
+        }
+        self.keep_pane(Reason::UserTyped);
+    }
+
+    /// The user went on with something else, which ends a handoff that has not launched.
+    pub fn lapse(&mut self) {
+        if self.is_being_prepared() {
+            self.phase = Phase::Working;
+        }
+    }
+
+    pub fn is_being_prepared(&self) -> bool {
+        matches!(self.phase, Phase::Drafting | Phase::Saved)
+    }
+
+    /// The turn was cut short, so neither a launch nor a close that it began goes further.
+    pub fn broken_off(&mut self, why: Reason) {
+        match self.phase {
+            Phase::Launching { .. } => self.end(why),
+            _ => self.keep_pane(why),
+        }
+    }
+
+    /// A client opened the session again, so the pane that was to be closed is no longer its pane.
+    pub fn reopened(&mut self) {
+        self.close = Close::Off;
+    }
+
+    /// Calls off the close, if one is armed.
+    pub fn keep_pane(&mut self, why: Reason) {
+        if matches!(self.close, Close::Armed(_)) {
+            self.decline(why);
+        }
+    }
+
+    fn end(&mut self, why: Reason) {
+        self.keep_pane(why.clone());
+        self.phase = Phase::Working;
+        self.setback = Some(Setback::HandoffEnded(why));
+    }
+
+    fn decline(&mut self, why: Reason) {
+        self.close = Close::Declined(why.clone());
+        self.setback = Some(Setback::PaneStaysOpen(why));
+    }
+
+    pub fn successor(&self) -> Option<&Successor> {
+        if let Phase::Handed(successor) = &self.phase { Some(successor) } else { None }
+    }
+
+    pub fn launch(&self) -> Option<&Launch> {
+        if let Phase::Launching { launch, .. } = &self.phase { Some(launch) } else { None }
+    }
+
+    /// A handoff has begun and not ended, or the work is elsewhere.
+    pub fn is_under_way(&self) -> bool {
+        self.phase != Phase::Working
+    }
+
+    pub fn is_closing_soon(&self) -> bool {
+        matches!(self.close, Close::Armed(_) | Close::Closing(_))
+    }
+
+    pub fn has_saved(&self, path: &Path) -> bool {
+        self.notes.iter().any(|note| note.path == path)
+    }
+
+    pub fn phase_name(&self) -> &'static str {
+        match self.phase {
+            Phase::Working => "working",
+            Phase::Drafting => "drafting",
+            Phase::Saved => "saved",
+            Phase::Launching { .. } => "launching",
+            Phase::Handed(_) => "handed",
+        }
+    }
+}

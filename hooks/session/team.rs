@@ -1,0 +1,111 @@
+//! What an operator and its senders remember about each other: holds, item numbers, failures.
+
+use super::ids::ItemId;
+use super::role::answers_to;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// After this many failed sends, a holder is taken to be gone and the reminders end.
+const READY_ATTEMPTS: u8 = 2;
+
+/// The messages with which an operator steers its senders during its own handoff.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signal {
+    Hold,
+    /// `Ready:` or `Hold ended:`.
+    Release,
+}
+
+impl Signal {
+    pub fn of(message: &str) -> Option<Self> {
+        let (word, _) = message.trim_start_matches(['*', '_', ' ', '\n']).split_once(':')?;
+        match word.trim_end_matches(['*', '_']).to_ascii_lowercase().as_str() {
+            "hold" => Some(Self::Hold),
+            "ready" | "hold ended" => Some(Self::Release),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TeamEvent {
+    HoldSent(String),
+    ReleaseSent(String),
+    ReleaseFailed(String),
+    /// Stop asked for the releases that are owed.
+    Nudged,
+    SenderFailed(SenderFailure),
+    ItemReceived {
+        sender: String,
+        number: u64,
+    },
+    /// This sender was told to hold, or released.
+    Held(bool),
+    ItemSent(u64),
+    Inherited(Team),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SenderFailure {
+    pub sender: String,
+    pub error: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Team {
+    /// Who was told to hold and not yet released, with the failed attempts to release each.
+    pub holders: BTreeMap<String, u8>,
+    /// This session sent the `Hold:` itself, and did not inherit it.
+    pub gave_the_hold: bool,
+    /// How often a turn was continued to remind the model of the holders.
+    pub nudges: u8,
+    pub failures: Vec<SenderFailure>,
+    /// The highest item number from each sender.
+    pub received: BTreeMap<String, u64>,
+    /// This sender has been told to hold, and not yet released.
+    pub held: bool,
+    /// The highest item number that this sender used.
+    pub sent: u64,
+}
+
+impl Team {
+    pub fn apply(&mut self, event: TeamEvent) {
+        let same = |a: &str, b: &str| answers_to(a, b) || answers_to(b, a);
+        match event {
+            TeamEvent::HoldSent(to) => {
+                self.holders.insert(to, 0);
+                (self.gave_the_hold, self.nudges) = (true, 0);
+            }
+            TeamEvent::ReleaseSent(to) => self.holders.retain(|holder, _| !same(holder, &to)),
+            TeamEvent::ReleaseFailed(to) => self.holders.retain(|holder, failures| {
+                *failures = failures.saturating_add(same(holder, &to).into());
+                *failures < READY_ATTEMPTS
+            }),
+            TeamEvent::Nudged => self.nudges = self.nudges.saturating_add(1),
+            TeamEvent::SenderFailed(failure) => self.failures.push(failure),
+            TeamEvent::ItemReceived { sender, number } => {
+                let last = self.received.entry(sender).or_default();
+                *last = number.max(*last);
+            }
+            TeamEvent::Held(held) => self.held = held,
+            TeamEvent::ItemSent(number) => self.sent = number.max(self.sent),
+            // Failures are left out, because the note has already told the successor of them.
+            TeamEvent::Inherited(team) => {
+                self.holders.extend(team.holders);
+                self.held |= team.held;
+                self.apply(TeamEvent::ItemSent(team.sent));
+                for (sender, number) in team.received {
+                    self.apply(TeamEvent::ItemReceived { sender, number });
+                }
+            }
+        }
+    }
+
+    /// The id of the last item that came from `holder`.
+    pub fn last_item_from(&self, holder: &str) -> Option<ItemId> {
+        let (sender, &number) = self.received.iter().find(|(sender, _)| answers_to(holder, sender))?;
+        Some(ItemId::new(sender, number))
+    }
+}

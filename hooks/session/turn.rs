@@ -1,0 +1,114 @@
+//! Whether a session is working, and what it left running when it stopped.
+
+use crate::text::fingerprint;
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Activity {
+    /// No turn yet.
+    #[default]
+    Fresh,
+    Working,
+    Idle,
+    /// Idle, and the last reply asked the user something.
+    Asking,
+    /// The turn ended in an API error.
+    Failed,
+    Interrupted,
+    Ended,
+}
+
+/// A background task or scheduled job. Its command is not kept.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Job {
+    pub id: String,
+    pub kind: String,
+    /// A scheduled prompt arrives exactly as a typed one does; this fingerprint tells them apart.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TurnEvent {
+    /// The client started or resumed the session.
+    Opened,
+    /// The user typed a prompt.
+    Typed,
+    /// A peer, a task or a schedule began a turn.
+    Woken,
+    Stopped {
+        asking: bool,
+        jobs: Vec<Job>,
+    },
+    Failed,
+    Interrupted,
+    Ended,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Turn {
+    pub activity: Activity,
+    /// The jobs that were live when the last turn ended.
+    pub jobs: Vec<Job>,
+    pub stopped_at: Option<DateTime<Utc>>,
+    pub typed_at: Option<DateTime<Utc>>,
+}
+
+impl Turn {
+    pub fn apply(&mut self, event: TurnEvent, at: DateTime<Utc>) {
+        self.activity = match event {
+            TurnEvent::Opened => Activity::Fresh,
+            TurnEvent::Typed => {
+                self.typed_at = Some(at);
+                Activity::Working
+            }
+            TurnEvent::Woken => Activity::Working,
+            TurnEvent::Stopped { asking, jobs } => {
+                (self.jobs, self.stopped_at) = (jobs, Some(at));
+                if asking { Activity::Asking } else { Activity::Idle }
+            }
+            TurnEvent::Failed => Activity::Failed,
+            TurnEvent::Interrupted => Activity::Interrupted,
+            TurnEvent::Ended => Activity::Ended,
+        };
+    }
+
+    /// Whether the last turn ran to its Stop.
+    pub fn has_stopped(&self) -> bool {
+        matches!(self.activity, Activity::Idle | Activity::Asking)
+    }
+
+    /// Whether `text` is the prompt of a scheduled job, and so was not typed by the user.
+    pub fn is_scheduled(&self, text: &str) -> bool {
+        self.jobs.iter().any(|job| job.prompt.as_ref().is_some_and(|prompt| *prompt == fingerprint(text)))
+    }
+}
+
+/// Whether a reply's closing lines put a question to the user. It errs toward yes, which keeps a
+/// pane open.
+pub fn asks_the_user(reply: &str) -> bool {
+    const REQUESTS: [&str; 6] =
+        ["let me know", "please confirm", "please choose", "please tell me", "waiting for your", "your call"];
+    reply.lines().rev().filter(|line| !line.trim().is_empty()).take(8).any(|line| {
+        let lower = line.to_lowercase();
+        line.contains('？')
+            || line
+                .split_whitespace()
+                .any(|word| word.trim_end_matches(['*', '_', ')', '"', '\'']).ends_with('?'))
+            || REQUESTS.iter().any(|request| lower.contains(request))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_question_counts_with_options_after_it_and_a_url_does_not() {
+        assert!(asks_the_user("**Which one?**\n\n1. CSV\n2. JSON"));
+        assert!(!asks_the_user("Done: https://example.com/a?b=1"));
+    }
+}

@@ -1,0 +1,13 @@
+//! All that handoff keeps for itself: ledgers, their snapshots, its settings and its log of faults.
+
+pub mod clients;
+pub mod faults;
+mod ledger;
+mod lines;
+mod paths;
+pub mod prune;
+pub mod settings;
+mod snapshot;
+
+pub use ledger::{Ledger, Stored};
+pub use paths::{DRAFTS, Paths};

@@ -1,0 +1,94 @@
+//! Every setting, with its default, who may set it, and the values that it takes.
+
+use super::values::{OnDue, Threshold, boolean, gate, number, on_due, percentage, text, texts};
+use super::{Author, counters};
+use crate::say::settings as say;
+use crate::session::gate::Gate;
+use crate::session::policy::Counter;
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use toml::de::DeValue;
+
+/// Makes the `Settings` struct, its defaults, its reader and its listing from one line for each setting.
+macro_rules! settings {
+    ($($(#[$doc:meta])* $key:literal, $who:ident: $field:ident: $type:ty = $default:expr, $read:expr;)*) => {
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        pub struct Settings {
+            $($(#[$doc])* pub $field: $type,)*
+            pub counters: BTreeMap<String, Counter>,
+            /// Each key that was set, and where. A later entry wins.
+            pub(super) origins: Vec<(String, String)>,
+            /// Each mistake in the files, with its line.
+            pub problems: Vec<String>,
+        }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($field: $default,)* counters: counters::built_in(), origins: Vec::new(), problems: Vec::new() }
+            }
+        }
+
+        impl Settings {
+            /// The error is the rest of a sentence that starts with the key.
+            pub(super) fn set(&mut self, key: &[&str], value: &DeValue, author: Author) -> Result<(), String> {
+                match key.join(".").as_str() {
+                    $($key if author == Author::User || $who => self.$field = $read(value)?.into(),)*
+                    $($key)|* => return Err(say::is_the_users_own()),
+                    _ => counters::set(&mut self.counters, key, value).ok_or_else(|| unknown(key))??,
+                }
+                Ok(())
+            }
+
+            /// Each setting with the value in force. One that is left to the agent's default is null.
+            pub fn in_force(&self) -> BTreeMap<String, Value> {
+                let mut all = counters::in_force(&self.counters);
+                $(all.insert($key.into(), json!(self.$field));)*
+                all
+            }
+        }
+    };
+}
+
+/// Who may set a key. A project may not set a command, an instruction, a folder or an automatic start.
+const ANYONE: bool = true;
+const USER: bool = false;
+
+settings! {
+    "thresholds.context", ANYONE: context_level: Threshold = Threshold(Some(75)), percentage;
+    "thresholds.urgent", ANYONE: urgent_level: Threshold = Threshold(Some(90)), percentage;
+    /// Overrides the window at which the client is thought to compact.
+    "context.window", ANYONE: context_window: Option<u64> = None, number(50_000..=100_000_000);
+    "on_due.solo", USER: solo_on_due: OnDue = OnDue::Suggest, on_due;
+    "on_due.operator", USER: operator_on_due: OnDue = OnDue::Start, on_due;
+    "on_due.planner", USER: planner_on_due: OnDue = OnDue::Suggest, on_due;
+    "on_due.orchestrator", USER: orchestrator_on_due: OnDue = OnDue::Suggest, on_due;
+    "on_due.context", USER: context_on_due: OnDue = OnDue::Suggest, on_due;
+    /// It is relative to the project, unless it is absolute or starts with `~/`.
+    "notes.folder", USER: notes_folder: Option<String> = None, text;
+    "start.program", USER: start_program: Option<String> = None, text;
+    "start.args", USER: start_arguments: Vec<String> = Vec::new(), texts;
+    /// The names of further variables to pass to a new client.
+    "start.env", USER: start_variables: Vec<String> = Vec::new(), texts;
+    /// How many seconds a successor has to acknowledge.
+    "start.timeout", USER: start_timeout: u64 = 90, number(1..=3600);
+    "operator.closing_steps", USER: closing_steps: Vec<String> = Vec::new(), texts;
+    "panes.sweep_on_stop", USER: sweep_on_stop: bool = false, boolean;
+    "dispatch.gate", ANYONE: gate: Gate = Gate::Off, gate;
+    "dispatch.folder", USER: dispatch_folder: Option<String> = None, text;
+}
+
+/// The complaint about a key that is not a setting. It names the nearest one, if any is near.
+fn unknown(key: &[&str]) -> String {
+    if key[0] == "counters" {
+        return say::is_no_counter_key();
+    }
+    let typed = crate::text::clip(&key.join("."), 60).to_lowercase();
+    let distance = |known: &String| {
+        let last_part = known.rsplit('.').next().unwrap_or_default();
+        strsim::levenshtein(&typed, known).min(strsim::levenshtein(&typed, last_part))
+    };
+    match Settings::default().in_force().into_keys().min_by_key(distance) {
+        Some(nearest) if distance(&nearest) <= 3 => say::is_misspelt(&nearest),
+        _ => say::is_unknown(),
+    }
+}

@@ -1,0 +1,82 @@
+//! The user's settings and the project's. A bad entry is reported and keeps its default, and the rest
+//! of its file still applies.
+
+mod counters;
+mod keys;
+mod read;
+mod values;
+
+pub use keys::Settings;
+
+use super::Paths;
+use crate::os::env;
+use crate::os::file::{self, MIB};
+use crate::say::settings as say;
+use crate::session::gate::Gate;
+use crate::session::policy::Policy;
+use crate::session::role::Role;
+use std::path::Path;
+use values::OnDue;
+
+/// Whose file a setting is in. A cloned repository is untrusted, so a project may set less than the user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Author {
+    User,
+    Project,
+}
+
+impl Settings {
+    pub fn load(paths: &Paths, project: &Path) -> Self {
+        let mut settings = Self::default();
+        let project_file = project.join(paths.settings_in_project());
+        for (path, author) in [(paths.user_settings(), Author::User), (project_file, Author::Project)] {
+            match file::read_text(&path, MIB) {
+                Ok(None) => {}
+                // Through a symlink, our error messages could be made to quote any file on the machine.
+                Ok(Some(_)) if author == Author::Project && !file::is_inside(&path, project) => {
+                    settings.add_problem(&path, 1, &say::linked_from_outside());
+                }
+                Ok(Some(text)) => settings.read(&text, &path, author),
+                Err(error) => settings.add_problem(&path, 1, &error.root_cause().to_string()),
+            }
+        }
+        if env::is_on("HANDOFF_STRICT") {
+            settings.gate = Gate::Strict;
+            settings.origins.push(("dispatch.gate".into(), "HANDOFF_STRICT".into()));
+        }
+        settings
+    }
+
+    fn add_problem(&mut self, file: &Path, line: usize, message: &str) {
+        self.problems.push(format!("{}: {message}", say::at_line(file, line)));
+    }
+
+    /// Where the value of `key` came from. `None` if it is the default.
+    pub fn origin(&self, key: &str) -> Option<&str> {
+        let other_spelling = key.strip_prefix("thresholds.").map(|name| format!("counters.{name}.threshold"));
+        let sets_it = |(set, _): &&(String, String)| set == key || Some(set) == other_spelling.as_ref();
+        self.origins.iter().rfind(sets_it).map(|(_, origin)| origin.as_str())
+    }
+
+    pub fn policy(&self) -> Policy {
+        let on_count = [
+            (Role::Solo, self.solo_on_due),
+            (Role::Operator, self.operator_on_due),
+            (Role::Planner, self.planner_on_due),
+            (Role::Orchestrator, self.orchestrator_on_due),
+        ];
+        Policy {
+            counters: self.counters.clone(),
+            context: self.context_level.0,
+            urgent: self.urgent_level.0,
+            starting_roles: on_count
+                .iter()
+                .filter(|(_, on_due)| *on_due == OnDue::Start)
+                .map(|(role, _)| *role)
+                .collect(),
+            context_starts: self.context_on_due == OnDue::Start,
+            gate: self.gate,
+            sweep_on_stop: self.sweep_on_stop,
+        }
+    }
+}

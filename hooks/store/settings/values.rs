@@ -1,0 +1,98 @@
+//! The kinds of value that settings take. Each reader's error says what it wanted and what it found.
+
+use crate::say::settings as say;
+use crate::session::gate::Gate;
+use serde::{Serialize, Serializer};
+use std::ops::RangeInclusive;
+use toml::de::DeValue;
+
+/// A level that can be switched off. It is then `None`, and is shown as `false`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Threshold(pub Option<u64>);
+
+impl Serialize for Threshold {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Some(level) => serializer.serialize_u64(level),
+            None => serializer.serialize_bool(false),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OnDue {
+    Suggest,
+    Start,
+}
+
+fn complaint(wanted: &str, value: &DeValue) -> String {
+    let found = match value {
+        DeValue::Integer(number) => number.to_string(),
+        DeValue::String(text) => format!("{text:?}"),
+        other => format!("this {}", other.type_str()),
+    };
+    say::takes(wanted, &found)
+}
+
+fn integer(value: &DeValue) -> Option<u64> {
+    value.as_integer().and_then(|integer| u64::from_str_radix(integer.as_str(), integer.radix()).ok())
+}
+
+/// A reader for a whole number in `range`.
+pub fn number(range: RangeInclusive<u64>) -> impl Fn(&DeValue) -> Result<u64, String> {
+    move |value| match integer(value) {
+        Some(number) if range.contains(&number) => Ok(number),
+        _ => Err(complaint(&say::a_number(*range.start(), *range.end()), value)),
+    }
+}
+
+/// A number in `range`, or one of `false`, `0` and `"off"`.
+pub fn threshold(value: &DeValue, range: RangeInclusive<u64>) -> Result<Threshold, String> {
+    if value.as_bool() == Some(false) || value.as_str() == Some("off") || integer(value) == Some(0) {
+        return Ok(Threshold(None));
+    }
+    let level = number(range)(value).map_err(|complaint| say::or_switched_off(&complaint))?;
+    Ok(Threshold(Some(level)))
+}
+
+pub fn percentage(value: &DeValue) -> Result<Threshold, String> {
+    threshold(value, 1..=100)
+}
+
+pub fn boolean(value: &DeValue) -> Result<bool, String> {
+    value.as_bool().ok_or_else(|| complaint(&say::true_or_false(), value))
+}
+
+pub fn text(value: &DeValue) -> Result<String, String> {
+    match value.as_str() {
+        Some(text) if !text.trim().is_empty() => Ok(text.to_owned()),
+        _ => Err(complaint(&say::some_text(), value)),
+    }
+}
+
+pub fn texts(value: &DeValue) -> Result<Vec<String>, String> {
+    let list = value
+        .as_array()
+        .and_then(|list| list.iter().map(|entry| entry.get_ref().as_str().map(str::to_owned)).collect());
+    list.ok_or_else(|| complaint(&say::a_list(), value))
+}
+
+pub fn on_due(value: &DeValue) -> Result<OnDue, String> {
+    choice(value, &[("suggest", OnDue::Suggest), ("start", OnDue::Start)])
+}
+
+pub fn gate(value: &DeValue) -> Result<Gate, String> {
+    choice(value, &[("off", Gate::Off), ("nudge", Gate::Nudge), ("strict", Gate::Strict)])
+}
+
+fn choice<T: Copy>(value: &DeValue, choices: &[(&str, T)]) -> Result<T, String> {
+    let given = value.as_str().unwrap_or_default().trim();
+    match choices.iter().find(|(name, _)| given.eq_ignore_ascii_case(name)) {
+        Some(&(_, chosen)) => Ok(chosen),
+        None => {
+            let names: Vec<String> = choices.iter().map(|(name, _)| format!("{name:?}")).collect();
+            Err(complaint(&names.join(" or "), value))
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! The successor's side of a launch: acknowledge it, wait for the old pane to go, and take up the note.
+
+use super::resume::{self, Take};
+use super::takeover;
+use crate::notes::{Note, secrets};
+use crate::os::run::poll;
+use crate::os::{env, process};
+use crate::say::hook::{Reply, signed};
+use crate::say::succession as say;
+use crate::scope::Scope;
+use crate::session::client::{Client, Pane};
+use crate::session::ids::Token;
+use crate::session::inherited::InheritedEvent;
+use crate::session::role::{Alias, Role, TeamRole};
+use crate::session::succession::{Close, Launch, Refusal, Step, Successor};
+use crate::session::{Event, State};
+use crate::store::Ledger;
+use crate::text::{clip, last_lines};
+use crate::{launch, mux};
+use anyhow::Result;
+use std::time::Duration;
+
+/// How long the old session has to finish its turn and close its pane.
+const MOST_WAIT: Duration = Duration::from_secs(60);
+/// How long its client then has to exit, which frees its name.
+const MOST_EXIT: Duration = Duration::from_secs(3);
+const PAUSE: Duration = Duration::from_millis(25);
+
+/// The launch that started this session's client, while the session has yet to answer it.
+pub struct LaunchTicket {
+    old: Ledger,
+    token: Token,
+}
+
+impl LaunchTicket {
+    pub fn pending(scope: &Scope, state: &State) -> Option<Self> {
+        let value = env::var(launch::TOKEN)?;
+        let (session, token) = value.split_once(':')?;
+        let old = scope.paths.ledger(&session.parse().ok()?);
+        // A script's client that the successor itself started would have the same variable.
+        let is_for_us =
+            !scope.harness.environment().unattended && Some(&old.session) != scope.session.as_ref();
+        if state.inherited.token_spent || !is_for_us {
+            return None;
+        }
+        Some(Self { old, token: token.parse().ok()? })
+    }
+
+    fn launch<'a>(&self, old: &'a State) -> Option<&'a Launch> {
+        old.succession.launch().filter(|launch| launch.token == self.token)
+    }
+
+    /// Gives the session its predecessor's role and plain name. Its temporary name would suggest others.
+    pub fn take_identity(&self, scope: &Scope) -> Result<()> {
+        let old = self.old.read_brief()?;
+        let Some(launch) = self.launch(&old) else { return Ok(()) };
+        scope.ledger()?.update(|journal| {
+            if let (None, Some(plain), Some(temporary)) = (&journal.alias, old.plain_name(), &launch.name) {
+                journal.push(Event::Alias(Alias { plain: plain.into(), temporary: temporary.clone() }));
+            }
+            if journal.chosen_role.is_none() && (old.chosen_role.is_some() || old.role() != Role::Solo) {
+                journal.push(Event::Role(old.team_role()));
+            }
+            Ok(())
+        })
+    }
+
+    /// Takes the work and gives the model its note, or tells it to stand down.
+    pub fn answer(&self, scope: &Scope, client: &Client) -> Result<Reply> {
+        self.take_identity(scope)?;
+        scope.ledger()?.push(&Event::Inherited(InheritedEvent::TokenSpent))?;
+        let (launch, note) = match self.acknowledge(scope, client) {
+            Ok(taken) => taken,
+            Err(error) => return self.stand_down(scope, &format!("{error:#}")),
+        };
+        takeover::adopt(scope, &self.old.session)?;
+        poll(MOST_WAIT, PAUSE, || self.old.read_brief().ok().filter(|old| !old.succession.is_closing_soon()));
+        let old = self.old.read_brief()?;
+        let mut reply = Reply::default();
+        match self.about_open_pane(&old, &launch.old_pane) {
+            Some(request) => reply.to_model.push(request),
+            None => drop(poll(MOST_EXIT, PAUSE, || {
+                (!old.client.process.is_some_and(process::is_alive)).then_some(())
+            })),
+        }
+        // The old session may have received items or sent holds in its last turn.
+        takeover::adopt(scope, &self.old.session)?;
+        reply.to_model.push(resume::resume(scope, note, Take::IfFree)?.for_hook(scope));
+        Ok(reply)
+    }
+
+    fn acknowledge(&self, scope: &Scope, client: &Client) -> Result<(Launch, Note)> {
+        let launch = self.launch(&self.old.read_brief()?).cloned().ok_or(Refusal::NotThisLaunch)?;
+        let note = Note::read(&launch.note.path)?;
+        let by = Successor::new(scope.session_id()?.clone(), client.process);
+        self.old.step(&Step::Acknowledged { token: self.token.clone(), hash: note.hash.clone(), by })?;
+        Ok((launch, note))
+    }
+
+    fn stand_down(&self, scope: &Scope, why: &str) -> Result<Reply> {
+        self.old.step_if_allowed(&Step::Revoked { token: self.token.clone(), why: why.into() })?;
+        // The role and the plain name stay with the old session, so this one gives up its claim to both.
+        scope.ledger()?.update(|journal| {
+            journal.push(Event::Role(TeamRole::default()));
+            if let Some(Alias { temporary, .. }) = journal.alias.clone() {
+                journal.push(Event::Alias(Alias { plain: temporary.clone(), temporary }));
+            }
+            Ok(())
+        })?;
+        let fact = say::not_taken_over(why, &self.old.session);
+        Ok(Reply {
+            to_user: vec![signed(&say::stood_down(&fact))],
+            ..Reply::to_model(say::stand_down(&fact))
+        })
+    }
+
+    /// What the model must tell the user about the old pane. `None` if that pane is known to be gone.
+    fn about_open_pane(&self, old: &State, pane: &Pane) -> Option<String> {
+        let why = match &old.succession.close {
+            Close::Closed => return None,
+            Close::Declined(why) => why.to_string(),
+            _ => say::turn_not_finished(),
+        };
+        match mux::find(pane) {
+            Ok(None) => None,
+            Ok(Some(live)) => {
+                let screen = mux::screen(&live.pane).unwrap_or_else(|error| say::screen_unreadable(&error));
+                let lines = clip(&secrets::redact(&last_lines(&screen, 6)), 600);
+                Some(say::old_pane_is_open(&self.old.session, &live.pane, &why, &lines))
+            }
+            Err(error) => Some(say::old_pane_may_be_open(&self.old.session, pane, &why, &error)),
+        }
+    }
+}
+
+/// Whether the session goes by a temporary name, and no other client has its plain one any longer.
+pub fn is_plain_name_free(scope: &Scope, state: &State, client: &Client) -> bool {
+    let Some(Alias { plain, .. }) = &state.alias else { return false };
+    if client.name.as_ref() == Some(plain) {
+        return false;
+    }
+    let own_pid = client.process.map(|client| client.pid);
+    if scope
+        .harness
+        .listed_clients(&scope.paths)
+        .iter()
+        .any(|other| other.name == *plain && Some(other.pid) != own_pid)
+    {
+        return false;
+    }
+    // The client's list may be missing, so the predecessor's ledger is asked as well.
+    let Some(predecessor) = state.inherited.ancestors.first() else { return true };
+    scope.paths.ledger(&predecessor.session).read_brief().is_ok_and(|old| {
+        old.client.name.as_ref() != Some(plain)
+            || old.succession.close == Close::Closed
+            || old.client.process == client.process
+            || !scope.may_be_live(&old)
+    })
+}

@@ -1,0 +1,127 @@
+//! Closes the old session's own pane, after its last reply, from a process that outlives it.
+
+use super::takeover;
+use crate::harness::ClientStatus;
+use crate::mux::{self, LivePane};
+use crate::os::run::{self, poll};
+use crate::os::{env, process};
+use crate::say::succession as say;
+use crate::scope::Scope;
+use crate::session::State;
+use crate::session::client::Pane;
+use crate::session::succession::{Close, Reason, Step};
+use crate::session::turn::Activity;
+use crate::text::error_line;
+use anyhow::{Context, Result, bail, ensure};
+use std::process::Command;
+use std::time::Duration;
+
+/// After this long, the client has written the whole turn to its transcript.
+const SETTLE: Duration = Duration::from_secs(1);
+/// How long the client may stay busy after its turn, as it does while another tool's slow hook runs.
+const MOST_BUSY: Duration = Duration::from_secs(45);
+
+/// The session's own pane, if this session is one that may close it.
+pub fn closable_pane(scope: &Scope, state: &State) -> Result<LivePane> {
+    let is_unattended = state.client.unattended || (scope.inside && scope.harness.environment().unattended);
+    ensure!(!is_unattended, say::unattended());
+    scope.own_pane(state)
+}
+
+/// Arranges for the pane to be closed when this turn ends.
+pub fn arm(scope: &Scope) -> Result<Pane> {
+    let ledger = scope.ledger()?;
+    let state = ledger.read_brief()?;
+    ensure!(!state.succession.notes.is_empty(), say::close_needs_a_note(scope.names()));
+    let pane = closable_pane(scope, &state).with_context(say::close_by_hand)?.pane;
+    ledger.update(|journal| {
+        if scope.inside {
+            journal.wake();
+        }
+        Ok(journal.step(Step::Armed(pane.clone()))?)
+    })?;
+    close_if_idle(scope)?;
+    Ok(pane)
+}
+
+/// Starts the closing process if a close is armed and the turn is over. If the turn is still running, the
+/// hook at its end calls this again.
+pub fn close_if_idle(scope: &Scope) -> Result<()> {
+    let state = scope.ledger()?.read_brief()?;
+    if !matches!(state.succession.close, Close::Armed(_)) || state.turn.activity == Activity::Working {
+        return Ok(());
+    }
+    detach(&["finish-close", scope.session_id()?.as_str()])
+}
+
+/// Runs `handoff ARGUMENTS` as an orphan in a process session of its own. An ordinary child would not
+/// survive: the client kills its descendants as it exits, and the multiplexer kills all that is in the pane.
+pub fn detach(arguments: &[&str]) -> Result<()> {
+    let mut handoff = Command::new(env::executables_folder()?.join("handoff"));
+    let status = run::spawn_silent(handoff.arg("detach").args(arguments))?.wait()?;
+    ensure!(status.success(), say::cannot_detach(&arguments.join(" ")));
+    Ok(())
+}
+
+/// The work of the detached process. It records the outcome, whatever that is.
+pub fn finish(scope: &Scope) -> Result<()> {
+    let ledger = scope.ledger()?;
+    let before = ledger.read_brief()?;
+    let Close::Armed(pane) = &before.succession.close else { return Ok(()) };
+    if let Err(error) = close(scope, &before, pane) {
+        ledger.step_if_allowed(&Step::Declined { why: error_line(&error, 400) })?;
+    }
+    // Nobody may be reading the old session, so the multiplexer says it too.
+    if let Some(setback) = ledger.read_brief()?.succession.setback {
+        mux::connect(&pane.address.server)?.notify(pane.id(), &setback.to_string());
+    }
+    Ok(())
+}
+
+/// Whether the close was called off, or another turn has begun. That turn's end starts a new attempt.
+fn has_moved_on(before: &State, now: &State) -> bool {
+    now.turn.activity == Activity::Working
+        || now.turn.stopped_at != before.turn.stopped_at
+        || !matches!(now.succession.close, Close::Armed(_))
+}
+
+fn close(scope: &Scope, before: &State, pane: &Pane) -> Result<()> {
+    let ledger = scope.ledger()?;
+    wait_for_client(scope, before)?;
+    takeover::reclaim_from_the_dead(scope)?;
+    let mut now = ledger.read_brief()?;
+    if has_moved_on(before, &now) {
+        return Ok(());
+    }
+    ensure!(now.turn.jobs.is_empty(), Reason::LiveJobs(now.turn.jobs));
+    let Some(live) = mux::find(pane)? else { bail!(say::pane_is_gone(pane)) };
+    // A client that has exited may have left its pane to something else.
+    ensure!(before.client.process.is_none_or(process::is_alive), say::client_has_exited());
+    // The pane is proven once more to be the client's own, under the id that it has now.
+    now.client.claimed_panes = vec![live.pane.address.clone()];
+    scope.own_pane(&now)?;
+    ensure!(!scope.has_unsent_text(&live.pane), crate::say::panes::user_is_typing());
+    if ledger.update(|journal| Ok(!has_moved_on(before, journal) && journal.try_step(Step::Closing)))? {
+        mux::connect(&pane.address.server)?.close(live.pane.id())?;
+        ledger.step(&Step::Closed)?;
+    }
+    Ok(())
+}
+
+/// Waits until the client has done all that it does at the end of a turn.
+fn wait_for_client(scope: &Scope, before: &State) -> Result<()> {
+    let ledger = scope.ledger()?;
+    let is_busy = || {
+        let listed =
+            before.client.process.and_then(|client| scope.harness.listed_client(&scope.paths, client.pid));
+        listed.is_some_and(|client| client.status == ClientStatus::Busy)
+    };
+    std::thread::sleep(SETTLE);
+    if is_busy() {
+        let is_over = || !is_busy() || ledger.read_brief().is_ok_and(|now| has_moved_on(before, &now));
+        poll(MOST_BUSY, Duration::from_millis(100), || is_over().then_some(()))
+            .with_context(say::client_is_busy)?;
+        std::thread::sleep(SETTLE / 2);
+    }
+    Ok(())
+}

@@ -1,0 +1,14 @@
+//! The steps of a handoff, in the order in which they happen.
+//!
+//! The old session runs `draft`, `save` and `start`. The successor's first prompt runs `acknowledge`, at
+//! which the work changes hands. The old pane is then closed by `close`, and the successor takes up the
+//! note by `resume`. `rescue` stands in for the first two steps when a session has ended without them.
+
+pub mod acknowledge;
+pub mod close;
+pub mod draft;
+pub mod rescue;
+pub mod resume;
+pub mod save;
+pub mod start;
+pub mod takeover;

@@ -1,0 +1,89 @@
+//! Writes a note for a session that ended without one, from its transcript and its ledger.
+
+use super::save::{self, Request, Saved};
+use crate::notes::digest::Digest;
+use crate::notes::{Document, secrets};
+use crate::say;
+use crate::scope::Scope;
+use crate::session::ids::{SessionId, Slug};
+use crate::store::Ledger;
+use crate::text::markdown::{fenced, under_headings};
+use anyhow::{Context, Result, ensure};
+
+/// How many of the latest ledgers are searched for a session to rescue.
+const MOST_SEARCHED: usize = 500;
+
+/// With no session named, it takes the latest one of this project that is over and saved nothing.
+pub fn rescue(caller: &Scope, session: Option<SessionId>) -> Result<Saved> {
+    let session = session.map_or_else(|| latest_lost(caller), Ok)?;
+    let mut scope = caller.of_session(&session)?;
+    let state = scope.state()?;
+    let (digest, unread) = match Digest::read(&scope, &state) {
+        Ok(digest) => (digest, None),
+        Err(error) => (Digest::default(), Some(say::draft::rescued_from_ledger_alone(&error))),
+    };
+    ensure!(unread.is_none() || state.last_event.is_some(), say::draft::no_trace_of(&session));
+    let is_running = state.client.process.is_some() && scope.may_be_live(&state);
+    ensure!(!is_running || scope.inside, say::draft::still_running(&session, scope.names()));
+    // A session from before the install has no ledger, so only its transcript knows its project.
+    if state.client.project.is_none()
+        && let Some(folder) = digest.folder.clone().filter(|folder| folder.is_dir())
+    {
+        scope = Scope {
+            session: scope.session,
+            inside: scope.inside,
+            ..Scope::new(scope.paths, scope.harness, folder)
+        };
+    }
+    let slug = Slug::nearest(&format!("rescue-{:.8}", session.as_str()));
+    let request = Request { slug: Some(slug), machine_made: true, ..Request::default() };
+    let mut saved = save::save(&scope, &Document::parse(text(&scope, &digest)), request)?;
+    saved.warnings.extend(unread);
+    Ok(saved)
+}
+
+/// A session in which nothing was typed is chosen only if there is no other.
+fn latest_lost(scope: &Scope) -> Result<SessionId> {
+    let mut empty = None;
+    for ledger in Ledger::all(&scope.paths)?.into_iter().take(MOST_SEARCHED) {
+        let Ok(state) = ledger.read_brief() else { continue };
+        let is_lost = Some(&ledger.session) != scope.session.as_ref()
+            && state.client.project.as_ref() == Some(&scope.project)
+            && state.succession.notes.is_empty()
+            && (state.client.process.is_none() || !scope.may_be_live(&state));
+        if is_lost && state.turn.typed_at.is_some() {
+            return Ok(ledger.session);
+        } else if is_lost {
+            empty.get_or_insert(ledger.session);
+        }
+    }
+    empty.with_context(say::draft::nothing_to_rescue)
+}
+
+fn text(scope: &Scope, digest: &Digest) -> String {
+    // In a fence, nothing that was said can pass for a heading or a placeholder.
+    let quoted = |label: String, text: &str| {
+        if text.is_empty() {
+            String::new()
+        } else {
+            format!("{label}:\n\n{}\n", fenced(&text.replace('<', "‹")))
+        }
+    };
+    let users_words = quoted(say::draft::users_words_heading(), &digest.users_words(6000));
+    let last_reply =
+        quoted(say::draft::last_reply_heading(), digest.last_reply.as_deref().unwrap_or_default());
+    let files = say::notes::list(
+        digest.changed_files(&scope.project).map(|file| format!("`{file}`")),
+        40,
+        "git status",
+    );
+    let none = || "none".to_owned();
+    secrets::redact(&under_headings([
+        ("Goal", say::draft::rescued_goal(&users_words)),
+        ("Decisions", none()),
+        ("Rejected", none()),
+        ("Items", none()),
+        ("Files", if files.is_empty() { none() } else { files }),
+        ("Next", say::draft::rescued_next(&last_reply)),
+    ]))
+}

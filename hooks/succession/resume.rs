@@ -1,0 +1,172 @@
+//! Takes up a note, and says how things have moved since it was written.
+
+use super::takeover;
+use crate::notes::{INHERITED, Note, decisions, drift, find, secrets};
+use crate::say;
+use crate::scope::Scope;
+use crate::session::ids::ItemId;
+use crate::session::inherited::InheritedEvent;
+use crate::session::items::{Custody, ItemEvent};
+use crate::session::{Event, State, ownership};
+use crate::store::Ledger;
+use crate::text::markdown::{bullets, under_headings};
+use crate::text::{commas, fit_utf16};
+use anyhow::Result;
+
+/// How much of a hook's context the note may take. The rest is left for whatever else the hook has to say.
+const ROOM_IN_A_HOOK: usize = 8000;
+
+/// Whether to take work that another running session has already taken over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Take {
+    IfFree,
+    Always,
+}
+
+#[derive(Debug)]
+pub struct Resumed {
+    pub note: Note,
+    /// Anything unexpected about the note or the takeover.
+    pub remarks: Vec<String>,
+    pub drift: Vec<String>,
+    pub open_items: Vec<ItemId>,
+    /// The whole text of the items that the note lacks or has out of date.
+    late_items: String,
+    /// What the model must do in its first reply.
+    duties: Vec<String>,
+}
+
+/// As [`resume`], but a newer note on the same work is used in place of `given` if there is one.
+pub fn resume_newest(scope: &Scope, given: Note, take: Take) -> Result<Resumed> {
+    let (remark, note) = match find::newer_than(scope, &given) {
+        Ok(None) => (None, given),
+        Ok(Some(newer)) => (Some(say::resume::newer_note_is_used(&newer.path, &given.path)), newer),
+        Err(error) => (Some(say::resume::may_be_a_newer_note(&error)), given),
+    };
+    let mut resumed = resume(scope, note, take)?;
+    resumed.remarks.splice(..0, remark);
+    Ok(resumed)
+}
+
+pub fn resume(scope: &Scope, note: Note, take: Take) -> Result<Resumed> {
+    let unreadable = &note.document.front.unreadable;
+    let mut remarks: Vec<String> =
+        unreadable.iter().map(|(line, why)| say::resume::unreadable_line(*line, why)).collect();
+    if scope.session.is_some() {
+        remarks.extend(take_work(scope, &note, take)?);
+        takeover::collect_late_items(scope)?;
+        record(&scope.ledger()?, &note)?;
+    }
+    let state = scope.state()?;
+    let items = state.inbox.open().map(|entry| secrets::redact(&say::items::in_full(entry)));
+    let late_items: Vec<String> =
+        items.filter(|item| !note.document.text.contains(item.trim_end())).collect();
+    Ok(Resumed {
+        drift: drift::describe(scope, &note),
+        open_items: state.inbox.open().map(|entry| entry.item.id.clone()).collect(),
+        late_items: late_items.join("\n"),
+        duties: duties(scope, &state, &note),
+        remarks,
+        note,
+    })
+}
+
+/// Takes the work from whichever session has it now. Returns a remark if it had to be left there.
+fn take_work(scope: &Scope, note: &Note, take: Take) -> Result<Option<String>> {
+    let Some((author, _)) = find::author(scope, note) else { return Ok(None) };
+    let (owner, owners_state) = ownership::owner(&scope.paths, &author)?;
+    if owner == *scope.session_id()? {
+        // We own the work already, but a crash may have cut the takeover short.
+        if owner != author && !scope.state()?.inherited.descends_from(&author) {
+            takeover::adopt(scope, &author)?;
+        }
+    } else if owner != author && scope.may_be_live(&owners_state) && take == Take::IfFree {
+        return Ok(Some(say::resume::already_taken(&owner)));
+    } else {
+        takeover::take_over(scope, &owner)?;
+    }
+    Ok(None)
+}
+
+fn record(ledger: &Ledger, note: &Note) -> Result<()> {
+    let decisions = decisions::in_force(&note.document);
+    let is_own = note.document.front.session.as_ref() == Some(&ledger.session);
+    ledger.update(|journal| {
+        // Reading the same note again after a save must not bring back a decision that the save retired.
+        let is_reread =
+            journal.inherited.note.as_ref() == Some(&note.path) && !journal.succession.notes.is_empty();
+        if !is_own && !is_reread {
+            let resumed = InheritedEvent::Resumed { note: note.path.clone(), decisions: decisions.clone() };
+            journal.push(Event::Inherited(resumed));
+        }
+        if journal.inbox.outstanding().any(|entry| entry.custody == Custody::Unannounced) {
+            journal.push(Event::Item(ItemEvent::Announced));
+        }
+        Ok(())
+    })
+}
+
+fn duties(scope: &Scope, state: &State, note: &Note) -> Vec<String> {
+    let mut duties = vec![say::resume::give_the_path(&note.path)];
+    if !note.document.section_text(INHERITED).is_empty() {
+        duties.push(say::resume::keep_to(INHERITED));
+    }
+    let unshown = commas(state.inbox.unshown().map(|entry| &entry.item.id));
+    if !unshown.is_empty() {
+        duties.push(say::resume::show_unshown(&unshown));
+    }
+    if note.document.section_text("Team").contains(say::team::FAILED_HANDOFF) {
+        duties.push(say::resume::tell_of_failures());
+    }
+    if state.owes_release() {
+        duties.push(say::team::say_who_held(&say::team::release_owed(&state.team, scope.names())));
+    }
+    if state.role().is_sender() {
+        let next = state.next_item().max(note.document.front.next_item.unwrap_or_default());
+        duties.push(say::resume::next_item(&ItemId::new(&state.sender_name(), next)));
+    }
+    if state.team.held {
+        duties.push(say::team::hold_still_stands());
+    }
+    duties
+}
+
+impl Resumed {
+    pub fn in_full(&self) -> String {
+        self.opening_and_note() + &self.report()
+    }
+
+    /// If all of it does not fit, the note is cut before the report is, since the note can be read again.
+    pub fn for_hook(&self, scope: &Scope) -> String {
+        let length = |text: &str| text.encode_utf16().count();
+        let (note, report) = (self.opening_and_note(), self.report());
+        if length(&note) + length(&report) <= ROOM_IN_A_HOOK {
+            return note + &report;
+        }
+        let cut = say::resume::cut_here(&self.note.path, scope.names());
+        let ending = format!("\n{cut}\n{}", fit_utf16(&report, ROOM_IN_A_HOOK / 2));
+        fit_utf16(&note, ROOM_IN_A_HOOK.saturating_sub(length(&ending))).to_owned() + &ending
+    }
+
+    fn opening_and_note(&self) -> String {
+        let remarks: String = self.remarks.iter().flat_map(|remark| [remark, "\n"]).collect();
+        format!(
+            "{remarks}{}\n\n{}\n",
+            say::resume::heading(&self.note.path),
+            self.note.document.text.trim_end()
+        )
+    }
+
+    fn report(&self) -> String {
+        let mut open = commas(&self.open_items);
+        if open.is_empty() && self.note.document.section("Open items").is_some() {
+            open = say::resume::no_open_item();
+        }
+        under_headings([
+            (say::resume::duties_heading(), bullets(&self.duties)),
+            (say::resume::repository_heading(), bullets(&self.drift)),
+            (say::resume::open_items_heading(), open),
+            (say::resume::late_items_heading(), self.late_items.clone()),
+        ])
+    }
+}

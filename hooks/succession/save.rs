@@ -1,0 +1,225 @@
+//! Checks a draft, adds what we know, and stores it as a note.
+
+use super::takeover;
+use crate::dispatch::Workspace;
+use crate::notes::compose::{self, Facts};
+use crate::notes::digest::Digest;
+use crate::notes::{Document, Front, Note, NotesFolder, Status, check, decisions};
+use crate::os::git::Repository;
+use crate::scope::Scope;
+use crate::session::ids::{ItemId, Slug};
+use crate::session::inherited::{Decision, InheritedEvent};
+use crate::session::role::Role;
+use crate::session::succession::{SavedNote, Step};
+use crate::session::{Event, State};
+use crate::{panes, say, team};
+use anyhow::{Context, Result, ensure};
+use chrono::{Local, SubsecRound, TimeDelta, Utc};
+
+#[derive(Debug, Default)]
+pub struct Request {
+    pub slug: Option<Slug>,
+    pub status: Option<Status>,
+    pub openspec: Option<Slug>,
+    pub machine_made: bool,
+}
+
+#[derive(Debug)]
+pub struct Saved {
+    pub note: Note,
+    pub prompt: String,
+    pub warnings: Vec<String>,
+    /// For a sender, its operator and the message to send there.
+    pub path_item: Option<(String, String)>,
+}
+
+pub fn save(scope: &Scope, draft: &Document, request: Request) -> Result<Saved> {
+    let findings: Vec<String> =
+        check::findings(draft).iter().map(|(line, fault)| say::notes::finding(*line, fault)).collect();
+    ensure!(findings.is_empty(), say::notes::not_saved(&findings.join("\n")));
+    gather_from_ancestors(scope, request.slug.as_ref())?;
+    let state = scope.state()?;
+    // A session that may not save is refused before anything is written. The ledger checks again below.
+    state.succession.check(&Step::Drafted { slug: None }, Utc::now())?;
+
+    let carried = decisions::carry(&state.inherited.decisions, draft);
+    let mut warnings = check::warnings(draft, state.role());
+    warnings.extend(carried.unknown.iter().map(|name| say::notes::retired_nothing(name)));
+    warnings.extend(dropped_since_last_save(&state, draft));
+    let repository = scope.repository();
+    let operator = team::operator_of(scope, &state);
+    // A sender's path item, if it sends one, takes its first free number.
+    let next_item = state.role().is_sender().then(|| state.next_item() + u64::from(operator.is_some()));
+    let own_pane = if state.role() == Role::Solo { None } else { scope.own_pane(&state).ok() };
+    let facts = Facts {
+        front: Front { next_item, ..front(scope, &state, draft, request, repository.as_ref())? },
+        state: &state,
+        decisions: carried.decisions,
+        planners: running_planners(scope, &state),
+        own_pane: own_pane.map(|live| live.pane.to_string()),
+        panes: panes::describe_children(scope, &state),
+        jobs: unfinished_jobs(scope, &state),
+        uncommitted: repository.map(|repository| scope.uncommitted(&repository)).unwrap_or_default(),
+    };
+    let note = NotesFolder::of(scope)?.store(
+        &file_stem(&facts.front),
+        |old| may_replace(scope, &state, old),
+        |path| facts.note(&draft.authored(), path),
+    )?;
+    if scope.session.is_some() {
+        record(scope, &note, &carried.retired)
+            .with_context(|| say::notes::saved_but_not_recorded(&note.path))?;
+    }
+    warnings.extend(advice_if_git_would_track(&note));
+    let path_item = operator.map(|operator| {
+        let sender = state.sender_name();
+        (operator, say::team::path_item(&sender, &ItemId::new(&sender, state.next_item()), &note.path))
+    });
+    Ok(Saved { prompt: compose::prompt(&facts.front, &state, &note.path), note, warnings, path_item })
+}
+
+fn record(scope: &Scope, note: &Note, retired: &[String]) -> Result<()> {
+    scope.ledger()?.update(|journal| {
+        if !retired.is_empty() {
+            journal.push(Event::Inherited(InheritedEvent::Retired(retired.to_vec())));
+        }
+        Ok(journal.step(Step::Saved(SavedNote { path: note.path.clone(), hash: note.hash.clone() }))?)
+    })
+}
+
+fn front(
+    scope: &Scope,
+    state: &State,
+    draft: &Document,
+    request: Request,
+    repository: Option<&Repository>,
+) -> Result<Front> {
+    // The change's id starts the next session's prompt, so it is held to the few characters of a slug.
+    let drafted_change = draft.front.openspec.as_deref().map(str::parse::<Slug>).transpose();
+    let change = request.openspec.or(drafted_change.with_context(say::notes::bad_openspec)?);
+    let project_root = Repository::containing(&scope.project).map(|own| own.root);
+    let worktree = repository.map(|used| &used.root).filter(|&root| Some(root) != project_root.as_ref());
+    Ok(Front {
+        status: request.status.unwrap_or(draft.front.status),
+        head: repository.and_then(Repository::head),
+        branch: repository.and_then(Repository::branch),
+        written: Some(Local::now().trunc_subsecs(0).fixed_offset()),
+        openspec: change.map(|change| change.to_string()),
+        session: scope.session.clone(),
+        role: state.role(),
+        slug: Some(slug(scope, state, request.slug.as_ref()).to_string()),
+        milestone: draft.front.milestone.clone().or_else(|| inherited_front(state).milestone),
+        worktree: worktree.map(|root| root.to_string_lossy().into_owned()),
+        machine_made: request.machine_made,
+        ..Front::default()
+    })
+}
+
+/// The front matter of the note that the session took up, if that note is still there.
+fn inherited_front(state: &State) -> Front {
+    let note = state.inherited.note.as_deref().and_then(|path| Note::read(path).ok());
+    note.map(|note| note.document.front).unwrap_or_default()
+}
+
+/// A team's notes take its slug. A solo note takes the first there is of these: the slug that was asked
+/// for, that of the inherited note, the branch, and the project's name.
+pub fn slug(scope: &Scope, state: &State, asked: Option<&Slug>) -> Slug {
+    let named = if state.role() == Role::Solo {
+        asked.or(state.succession.slug.as_ref()).map(Slug::to_string).or_else(|| inherited_front(state).slug)
+    } else {
+        Some(state.team_role().slug)
+    };
+    Slug::nearest(&named.or_else(|| scope.repository()?.branch()).unwrap_or_else(|| scope.project_name()))
+}
+
+/// Fetches what the note must hold from the session's ancestors. That is any item that reached them late.
+/// And if a `/clear` came between and loaded no note, it is the decisions in their last note on this work.
+pub fn gather_from_ancestors(scope: &Scope, asked: Option<&Slug>) -> Result<()> {
+    takeover::collect_late_items(scope)?;
+    let state = scope.state()?;
+    if state.inherited.note.is_some() || state.inherited.ancestors.is_empty() {
+        return Ok(());
+    }
+    let slug = slug(scope, &state, asked);
+    let is_on_this_work = |note: &Note| {
+        note.role() == state.role()
+            && note.slug() == slug.as_str()
+            && note
+                .document
+                .front
+                .session
+                .as_ref()
+                .is_some_and(|author| state.inherited.descends_from(author))
+    };
+    let Some(note) = NotesFolder::of(scope)?.notes()?.into_iter().find(is_on_this_work) else {
+        return Ok(());
+    };
+    let resumed = InheritedEvent::Resumed { decisions: decisions::in_force(&note.document), note: note.path };
+    scope.ledger()?.push(&Event::Inherited(resumed))
+}
+
+/// A warning for each decision of the session's last save that this draft lacks. They are not carried
+/// over, because a session may reword its own decisions.
+fn dropped_since_last_save(state: &State, draft: &Document) -> Vec<String> {
+    let Some(Ok(earlier)) = state.succession.notes.last().map(|saved| Note::read(&saved.path)) else {
+        return Vec::new();
+    };
+    let kept: Vec<String> =
+        decisions::in_force(draft).iter().chain(&state.inherited.decisions).map(Decision::wording).collect();
+    let dropped = decisions::in_force(&earlier.document)
+        .into_iter()
+        .filter(|decision| !kept.contains(&decision.wording()));
+    dropped.map(|decision| say::notes::dropped_decision(&decision.0)).collect()
+}
+
+fn file_stem(front: &Front) -> String {
+    let slug = front.slug.as_deref().unwrap_or_default();
+    match (front.role, front.written) {
+        (Role::Solo, _) | (_, None) => slug.to_owned(),
+        (role, Some(written)) => format!("{}-{slug}-{role}", written.format("%Y-%m-%d-%H%M")),
+    }
+}
+
+/// A session replaces its own note. A solo session also replaces the note of a session that is over.
+fn may_replace(scope: &Scope, state: &State, old: &Note) -> bool {
+    let author = match &old.document.front.session {
+        Some(author) if Some(author) != scope.session.as_ref() => author,
+        _ => return true,
+    };
+    let Ok(other) = scope.paths.ledger(author).read_brief() else { return false };
+    // A fresh note whose session has no ledger yet is in the middle of that session's first save.
+    let is_being_saved = other.last_event.is_none() && Utc::now() - old.modified < TimeDelta::seconds(10);
+    let is_over =
+        other.succession.successor().is_some() || !(scope.may_be_live(&other) || other.inbox.has_open());
+    state.role() == Role::Solo && is_over && !is_being_saved
+}
+
+fn running_planners(scope: &Scope, state: &State) -> Vec<State> {
+    if state.role() != Role::Operator {
+        return Vec::new();
+    }
+    let members = team::running_members(scope, &state.team_role().slug);
+    members.into_iter().filter(|member| member.role() == Role::Planner).collect()
+}
+
+/// A line for each background task, scheduled job and dispatch that has not ended.
+fn unfinished_jobs(scope: &Scope, state: &State) -> Vec<String> {
+    let digest = Digest::read(scope, state).unwrap_or_default();
+    let mut lines: Vec<String> =
+        digest.live_jobs(&state.turn).into_iter().map(|(id, what)| say::notes::live_job(id, what)).collect();
+    for dispatch in
+        Workspace::find(&scope.dispatch_folder()).and_then(|found| found.dispatches()).unwrap_or_default()
+    {
+        if !dispatch.status().is_ok_and(|status| status.is_final()) {
+            lines.push(say::notes::unfinished_dispatch(&dispatch.path, &dispatch.status_name()));
+        }
+    }
+    lines
+}
+
+fn advice_if_git_would_track(note: &Note) -> Option<String> {
+    let folder = note.path.parent()?;
+    let repository = Repository::containing(folder).filter(|repository| !repository.ignores(&note.path))?;
+    let pattern = format!("/{}/", folder.strip_prefix(&repository.root).ok()?.display());
+    Some(say::notes::git_would_track(&pattern, &repository.common_dir()?.join("info/exclude")))
+}

@@ -1,0 +1,229 @@
+//! Launches a successor and waits for it to acknowledge. After any failure the old session is still open,
+//! and still owns the work.
+
+use super::{close, takeover};
+use crate::harness::LaunchOptions;
+use crate::launch::{self, LaunchRequest};
+use crate::notes::{Note, compose, find, secrets};
+use crate::os::run::poll;
+use crate::os::{file, process};
+use crate::say::succession as say;
+use crate::scope::Scope;
+use crate::session::client::Pane;
+use crate::session::ids::{ItemId, SessionId, Token};
+use crate::session::items::ItemEvent;
+use crate::session::role::Role;
+use crate::session::succession::{Launch, Phase, Refusal, SavedNote, Step};
+use crate::session::team::{SenderFailure, TeamEvent};
+use crate::session::{Event, State, ownership};
+use crate::text::{error_line, last_lines};
+use crate::{mux, panes};
+use anyhow::{Context, Result, bail, ensure};
+use chrono::{Local, Utc};
+use std::time::{Duration, Instant};
+
+/// How often the multiplexer is asked whether the new pane is still there.
+const LOOK_AT_PANE_EVERY: Duration = Duration::from_secs(2);
+
+pub enum Started {
+    /// There is no multiplexer, so the user goes on by `/clear` or with this prompt.
+    ByHand { prompt: String },
+    Successor {
+        session: SessionId,
+        pane: Pane,
+        /// It succeeds the caller, and not one of the caller's senders.
+        own: bool,
+    },
+}
+
+/// With no `reference`, the note is the one that the caller saved last.
+pub fn start(caller: &Scope, reference: Option<&str>, timeout: Duration) -> Result<Started> {
+    let note = match reference {
+        Some(reference) => find::named(caller, reference)?,
+        None => {
+            Note::read(&caller.ledger()?.read_brief()?.succession.notes.last().ok_or(Refusal::NoNote)?.path)?
+        }
+    };
+    let (author, state) = find::author(caller, &note).with_context(|| say::not_saved_here(&note.path))?;
+    let old = caller.of_session(&author)?;
+    let own = old.session == caller.session;
+    if !own && caller.inside {
+        let (ours, theirs) = (caller.state()?.team_role(), state.team_role());
+        let is_its_operator =
+            ours.role == Role::Operator && theirs.role.is_sender() && ours.slug == theirs.slug;
+        ensure!(is_its_operator, say::not_yours_to_start(&author));
+    }
+    // A second `start` is refused here, so that it is not recorded as a failure of the first.
+    if let Some(successor) = state.succession.successor() {
+        ensure!(ownership::has_died(&old.paths, successor)?, Refusal::HandedTo(successor.session.clone()));
+    }
+    ensure!(state.succession.launch().is_none() || dead_launch(&state).is_some(), Refusal::Launching);
+
+    let started = launch_successor(&old, &state, &note, timeout, own);
+    if let Err(error) = &started {
+        old.tolerate("start", record_failure(&old, error));
+    }
+    if !own && caller.session.is_some() {
+        caller.tolerate("start", record_for_operator(caller, &state, &note, &started));
+    }
+    started
+}
+
+fn record_failure(old: &Scope, error: &anyhow::Error) -> Result<()> {
+    old.ledger()?.update(|journal| {
+        // A launch that was revoked has already recorded its reason.
+        if journal.succession.setback.is_none() {
+            journal.try_step(Step::Abandoned { why: error_line(error, 300) });
+        }
+        Ok(())
+    })
+}
+
+fn launch_successor(
+    old: &Scope,
+    state: &State,
+    note: &Note,
+    timeout: Duration,
+    own: bool,
+) -> Result<Started> {
+    let saved = SavedNote { path: note.path.clone(), hash: note.hash.clone() };
+    ensure!(state.succession.notes.contains(&saved), say::changed_after_save(&note.path));
+    let prompt = compose::prompt(&note.document.front, state, &note.path);
+    if own && !old.is_in_a_multiplexer(state) {
+        return Ok(Started::ByHand { prompt });
+    }
+    let old_pane = close::closable_pane(old, state).with_context(say::nothing_started)?;
+    let written =
+        note.document.front.written.map_or_else(Local::now, |written| written.with_timezone(&Local));
+    let name = state.plain_name().map(|name| format!("{name}-{}", written.format("%H%M")));
+    let options = LaunchOptions {
+        name: name.clone(),
+        model: state.client.model.clone(),
+        effort: state.client.effort.clone(),
+        permission_mode: state.client.permission_mode.clone(),
+        prompt: Some(prompt),
+        ..LaunchOptions::default()
+    };
+    let mut request =
+        LaunchRequest::for_client(old, &old.project, options).with_context(say::nothing_started)?;
+    let (ledger, token) = (old.ledger()?, launch::new_token()?);
+    request.environment.push((launch::TOKEN.into(), format!("{}:{token}", ledger.session)));
+    request.predecessor = Some((ledger.session.clone(), ledger.path.clone()));
+
+    takeover::reclaim_from_the_dead(old)?;
+    let (deadline, pane) = (Utc::now() + timeout, old_pane.pane.clone());
+    record_launch(
+        old,
+        &Launch { token: token.clone(), note: saved, deadline, old_pane: pane, name: name.clone() },
+    )?;
+    let label = state.plain_name().map_or_else(|| note.slug(), str::to_owned);
+    let new_pane = request.open(old, &token, &old_pane, &label, old_pane.focused).or_else(|error| {
+        revoke(old, &token, &error_line(&error, 300))?;
+        Err(error.context(say::nothing_started()))
+    })?;
+    let session = await_acknowledgement(old, &token, &new_pane, timeout)?;
+
+    // The successor owns the work by now, so nothing below may turn the start into a failure.
+    old.tolerate("close", close::close_if_idle(old));
+    if let Ok(multiplexer) = mux::connect(&new_pane.address.server) {
+        multiplexer.keep_on_exit(new_pane.id(), false);
+        if let Some(name) = name {
+            multiplexer.name_agent(new_pane.id(), &name);
+        }
+    }
+    Ok(Started::Successor { session, pane: new_pane, own })
+}
+
+fn record_launch(old: &Scope, launch: &Launch) -> Result<()> {
+    old.ledger()?.update(|journal| {
+        if let Some(token) = dead_launch(journal) {
+            journal.step(Step::Revoked { token, why: say::never_acknowledged() })?;
+        }
+        if old.inside {
+            journal.wake();
+        }
+        Ok(journal.step(Step::Launched(Box::new(launch.clone())))?)
+    })
+}
+
+/// The token of a launch that can no longer succeed. One is left behind when a `start` is killed.
+fn dead_launch(state: &State) -> Option<Token> {
+    let Phase::Launching { launch, process, .. } = &state.succession.phase else { return None };
+    let is_dead = Utc::now() > launch.deadline || process.is_some_and(|client| !process::is_alive(client));
+    is_dead.then(|| launch.token.clone())
+}
+
+/// Calls a launch off. If the successor has already acknowledged, this does nothing.
+pub fn revoke(old: &Scope, token: &Token, why: &str) -> Result<()> {
+    old.ledger()?.step_if_allowed(&Step::Revoked { token: token.clone(), why: why.into() })?;
+    file::remove(&launch::request_file(&old.paths.launches(), token))
+}
+
+fn await_acknowledgement(
+    old: &Scope,
+    token: &Token,
+    new_pane: &Pane,
+    timeout: Duration,
+) -> Result<SessionId> {
+    let ledger = old.ledger()?;
+    let mut last_look = Instant::now();
+    let ended =
+        poll(timeout, Duration::from_millis(25), || match ledger.read_brief().ok()?.succession.phase {
+            Phase::Launching { launch, process, .. } if launch.token == *token => {
+                let mut is_gone = process.is_some_and(|client| !process::is_alive(client));
+                if last_look.elapsed() > LOOK_AT_PANE_EVERY {
+                    last_look = Instant::now();
+                    is_gone |= matches!(mux::find(new_pane), Ok(None));
+                }
+                is_gone.then(say::exited_early)
+            }
+            _ => Some(say::was_cancelled()),
+        });
+    // Whatever ended the wait, the ledger has the last word: an acknowledgement makes this revocation void.
+    let why = ended.unwrap_or_else(|| say::timed_out(timeout.as_secs()));
+    revoke(old, token, &why)?;
+    let succession = ledger.read_brief()?.succession;
+    if let Some(successor) = succession.successor() {
+        return Ok(successor.session.clone());
+    }
+    let screen = mux::screen(new_pane)
+        .map_or_else(|error| say::screen_unreadable(&error), |screen| last_lines(&screen, 15));
+    let why = succession.setback.map_or(why, |setback| setback.to_string());
+    bail!(say::launch_failed(&why, new_pane, &secrets::redact(&screen)))
+}
+
+/// After a success, closes the operator's path item and records the new pane as its child. After a failure,
+/// records that for the operator's next note.
+fn record_for_operator(
+    operator: &Scope,
+    sender: &State,
+    note: &Note,
+    started: &Result<Started>,
+) -> Result<()> {
+    let ledger = operator.ledger()?;
+    let (session, pane) = match started {
+        Ok(Started::Successor { session, pane, .. }) => (session, pane),
+        Ok(Started::ByHand { .. }) => return Ok(()),
+        Err(error) => {
+            let error = crate::say::team::failed_at_start(&error_line(error, 400));
+            return ledger.push(&Event::Team(TeamEvent::SenderFailed(SenderFailure {
+                sender: sender.sender_name(),
+                error,
+            })));
+        }
+    };
+    let file_name = format!("{}.md", note.name());
+    ledger.update(|journal| {
+        let path_items = journal.inbox.open().filter(|entry| entry.item.text.contains(&file_name));
+        let keys: Vec<ItemId> = path_items.map(|entry| entry.key.clone()).collect();
+        journal.extend(keys.into_iter().map(|key| Event::Item(ItemEvent::Closed(key))));
+        Ok(())
+    })?;
+    let child = panes::Child {
+        agent: Some(sender.sender_name()),
+        session: Some(session.to_string()),
+        worktree: sender.client.project.clone(),
+        ..panes::Child::in_pane(pane)
+    };
+    panes::children::record(operator, &child).map(drop)
+}

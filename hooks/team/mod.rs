@@ -1,0 +1,34 @@
+//! Which sessions of a team are running.
+
+use crate::scope::Scope;
+use crate::session::State;
+use crate::session::role::{Role, answers_to};
+use crate::store::clients;
+
+/// The brief states of the running sessions in the team `slug`, apart from retired ones.
+pub fn running_members(scope: &Scope, slug: &str) -> Vec<State> {
+    let running = scope.tolerate("team", clients::running(&scope.paths)).unwrap_or_default();
+    let states = running
+        .iter()
+        .filter_map(|client| scope.tolerate("team", scope.paths.ledger(&client.session).read_brief()));
+    states.filter(|state| state.team_role().slug == slug && state.succession.successor().is_none()).collect()
+}
+
+/// The name of the running operator to whom a session sends its items. `None` if it sends none, or has
+/// nobody to send them to.
+pub fn operator_of(scope: &Scope, state: &State) -> Option<String> {
+    let role = state.team_role();
+    if !role.sends_items() {
+        return None;
+    }
+    if let Some(operator) =
+        running_members(scope, &role.slug).iter().find(|member| member.role() == Role::Operator)
+    {
+        return Some(operator.sender_name());
+    }
+    // An operator may have no ledger yet, and one that has told us to hold is about to have a successor.
+    let name = role.name_of(Role::Operator);
+    let is_listed =
+        scope.harness.listed_clients(&scope.paths).iter().any(|client| answers_to(&client.name, &name));
+    (is_listed || state.team.held).then_some(name)
+}

@@ -1,0 +1,128 @@
+//! Helpers for text of any kind: decoding it, shortening it, and making it safe to show.
+
+pub mod json;
+pub mod markdown;
+
+use sha2::{Digest, Sha256};
+use std::fmt::Write;
+
+/// Reads a file's bytes as an editor wrote them: any BOM, UTF-16 or Latin-1, any line ends.
+pub fn decode(bytes: &[u8]) -> String {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = rest.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
+        String::from_utf16_lossy(&units)
+    };
+    let text = match bytes {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => {
+            let mut text = String::with_capacity(rest.len());
+            for chunk in rest.utf8_chunks() {
+                text.push_str(chunk.valid());
+                text.extend(chunk.invalid().iter().map(|&byte| char::from(byte)));
+            }
+            text
+        }
+    };
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
+}
+
+/// Replaces the control characters that a terminal would obey. Newlines and tabs stay.
+pub fn printable(text: &str) -> String {
+    let obeyed = |c: char| c.is_control() && c != '\n' && c != '\t';
+    text.chars().filter(|&c| c != '\r').map(|c| if obeyed(c) { '\u{FFFD}' } else { c }).collect()
+}
+
+/// The text on one line, cut to `most` characters.
+pub fn one_line(text: &str, most: usize) -> String {
+    let words: Vec<&str> = text.split_whitespace().take(most).collect();
+    clip(&printable(&words.join(" ")), most)
+}
+
+/// At most `most` characters, the last of them `…` if any were cut.
+pub fn clip(text: &str, most: usize) -> String {
+    if text.chars().nth(most).is_none() {
+        return text.to_owned();
+    }
+    text.chars().take(most.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// The longest start of `text` that has at most `most` characters as JavaScript counts them.
+pub fn fit_utf16(text: &str, most: usize) -> &str {
+    let mut units = 0;
+    for (at, c) in text.char_indices() {
+        units += c.len_utf16();
+        if units > most {
+            return &text[..at];
+        }
+    }
+    text
+}
+
+/// The entries with a comma between each two.
+pub fn commas(entries: impl IntoIterator<Item = impl ToString>) -> String {
+    entries.into_iter().map(|entry| entry.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// An error and its causes on one line, cut to `most` characters.
+pub fn error_line(error: &anyhow::Error, most: usize) -> String {
+    one_line(&format!("{error:#}"), most)
+}
+
+/// The last `count` lines that are not blank.
+pub fn last_lines(text: &str, count: usize) -> String {
+    let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
+    printable(&lines[lines.len().saturating_sub(count)..].join("\n"))
+}
+
+/// The 1-based line that holds byte `offset`.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset.min(text.len())]).count()
+}
+
+/// `141k` for 141,200.
+pub fn thousands(tokens: u64) -> String {
+    if tokens < 1000 { tokens.to_string() } else { format!("{}k", tokens.saturating_add(500) / 1000) }
+}
+
+/// `1 issue`, `2 issues`.
+pub fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// One word for a POSIX shell.
+pub fn shell_word(text: &str) -> String {
+    let text = text.replace('\0', "");
+    shlex::try_quote(&text).map(String::from).unwrap_or_default()
+}
+
+/// The SHA-256 of `bytes`, in hex.
+pub fn digest(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().fold(String::new(), |mut hex, byte| {
+        let _ = write!(hex, "{byte:02x}");
+        hex
+    })
+}
+
+/// A digest short enough to read, for telling texts apart.
+pub fn fingerprint(text: &str) -> String {
+    digest(text.as_bytes())[..16].to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_encoding_reads_alike() {
+        let utf16: Vec<u8> = "\u{FEFF}é\r\nb".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in ["\u{FEFF}é\r\nb".as_bytes(), b"\xE9\rb", &utf16] {
+            assert_eq!(decode(bytes), "é\nb");
+        }
+    }
+
+    #[test]
+    fn escape_sequences_do_not_reach_a_terminal() {
+        assert_eq!(one_line("a\x1b[2J\n b", 20), "a\u{FFFD}[2J b");
+    }
+}
