@@ -117,8 +117,8 @@ fn busy<'a>(lab: &'a Lab, id: &str, events: usize, transcript: u64) -> Session<'
     let session = lab.started(id, "").with("CLAUDE_PID", &std::process::id().to_string());
     session.cli(&["mute"]).ok();
     write_transcript(&session, transcript);
-    // Each round adds eight events.
-    for number in 1..=events / 8 {
+    // Each round adds seven events.
+    for number in 1..=events.div_ceil(7) {
         session.prompt("go on");
         session.bash("gh issue create", &format!("https://github.com/acme/app/issues/{number}"));
         session.receive(
@@ -266,8 +266,10 @@ fn main() -> ExitCode {
         println!("{}", getrusage(UsageWho::RUSAGE_CHILDREN).unwrap().max_rss() as f64 * unit / MB as f64);
         return ExitCode::SUCCESS;
     }
-    let lab = Lab::new();
+    let mut lab = Lab::new();
     lab.cli(&["install"]).ok();
+    // The installed copies are the ones that users run, and they load faster than the linker's own files.
+    lab.executables = lab.home.join(".claude/handoff/bin");
     lab.configure("[thresholds]\npost = 12\n");
     let huge = busy(&lab, "huge", 200, 1000 * MB);
     let holds = [hooks(&lab, &huge), streams(&lab, &huge)];

@@ -1,4 +1,5 @@
-//! `handoff dispatch`.
+//! `handoff dispatch`. The *lead* is the session's own model, and a *hand* the cheaper one that it hands
+//! work to. A `Workspace` is the folder of `STATE.md` and `dispatch/`; the work is done in a *workdir*.
 
 use super::out::{Out, table};
 use super::verify::Verify;
@@ -95,7 +96,8 @@ pub fn run(scope: &Scope, Arguments { verb, dir }: Arguments, out: &Out) -> Resu
         Verb::List => list(&Workspace::find(&root)?, out),
         Verb::Set { file, status, evidence, note } => {
             let dispatch = find(&root, &file)?;
-            let workspace = Workspace::around(&dispatch).with_context(|| say::not_in_a_workspace(&file))?;
+            let workspace =
+                Workspace::containing(&dispatch).with_context(|| say::not_in_a_workspace(&file))?;
             let change = Change { status, evidence: evidence.map(text_or_stdin).transpose()?, note };
             let status = workspace.set(&dispatch.path, change)?.to_string();
             out.report(&json!({"path": dispatch.path, "status": status}), || {
@@ -115,8 +117,8 @@ fn nearest_workspace() -> Option<PathBuf> {
         .map(Path::to_owned)
 }
 
-/// The work is done in the project. But a workspace outside it that the settings do not name is taken to
-/// belong to another project, at its own root.
+/// The work is done in the project. The exception is a folder of dispatches outside the project that the
+/// settings do not name: that is taken to be another project's root, and the work is done there.
 fn default_workdir(scope: &Scope, workspace: &Workspace) -> PathBuf {
     let is_elsewhere =
         !workspace.root.starts_with(&scope.project) && scope.settings.dispatch_folder.is_none();

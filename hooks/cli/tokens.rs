@@ -1,7 +1,7 @@
 //! `handoff tokens`.
 
 use super::out::{self, Out, table};
-use crate::dispatch::tokens::{self, MAIN, Period, Totals, Use};
+use crate::dispatch::tokens::{self, MAIN, Period, Totals, UsageRow};
 use crate::say::dispatch as say;
 use crate::scope::Scope;
 use crate::session::ids::SessionId;
@@ -44,7 +44,7 @@ pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
     if rows.is_empty() {
         out::warn(&say::no_responses());
     }
-    let sum = |keep: &dyn Fn(&Use) -> bool| Totals::sum(rows.iter().filter(|row| keep(row)));
+    let sum = |keep: &dyn Fn(&UsageRow) -> bool| Totals::sum(rows.iter().filter(|row| keep(row)));
     let (total, lead, hands) =
         (sum(&|_| true), sum(&|row| row.thread == MAIN), sum(&|row| row.thread != MAIN));
     let models: BTreeMap<&str, Totals> =

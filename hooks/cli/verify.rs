@@ -33,7 +33,7 @@ impl Verify {
     pub fn run(&self, scope: &Scope, dispatch: &Dispatch, out: &Out) -> Result<()> {
         let commands = verify::commands(&dispatch.verify_block().unwrap_or_default())?;
         ensure!(!commands.is_empty(), Usage(say::no_block(&dispatch.path)));
-        let workspace = Workspace::around(dispatch);
+        let workspace = Workspace::containing(dispatch);
         let base =
             workspace.as_ref().map_or_else(std::env::current_dir, |workspace| Ok(workspace.root.clone()))?;
         let named = dispatch.header("Workspace").map(|folder| base.join(scope.paths.expand(folder)));

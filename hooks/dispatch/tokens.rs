@@ -1,4 +1,4 @@
-//! Adds up a session's token use, by thread and model.
+//! Adds up a session's token use, by model and by *thread*: the main conversation, or one subagent.
 
 use crate::harness::{Harness, Response};
 use anyhow::Result;
@@ -9,10 +9,10 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 
 pub const MAIN: &str = "main";
-/// How many responses back a later row can still raise a response's figures. Older responses are
-/// remembered by hash alone, which keeps a gigabyte's worth in a few megabytes.
-const GENERATION: usize = 25_000;
-/// Many small sets never need twice the memory at once, as one large set does when it grows.
+/// A later report can raise the figures of at least this many of the latest responses. Older ones are
+/// remembered by hash alone, so that a 1 GB transcript needs only a few megabytes.
+const RESPONSES_PER_MAP: usize = 25_000;
+/// The set of hashes is split into this many parts, so that only a small part is copied when it grows.
 const SHARDS: usize = 64;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -39,7 +39,7 @@ impl Totals {
         [self.input, self.cache_read, self.cache_write, self.output]
     }
 
-    pub fn sum<'a>(rows: impl Iterator<Item = &'a Use>) -> Self {
+    pub fn sum<'a>(rows: impl Iterator<Item = &'a UsageRow>) -> Self {
         rows.fold(Self::default(), |mut sum, row| {
             sum.add(row.totals.messages, row.totals.fields());
             sum
@@ -49,7 +49,7 @@ impl Totals {
 
 /// What one thread used of one model.
 #[derive(Debug, Serialize)]
-pub struct Use {
+pub struct UsageRow {
     pub thread: String,
     pub model: String,
     #[serde(flatten)]
@@ -63,7 +63,7 @@ pub struct Period {
 }
 
 impl Period {
-    fn holds(&self, timestamp: Option<&str>) -> bool {
+    fn contains(&self, timestamp: Option<&str>) -> bool {
         let at = || timestamp.and_then(|text| text.parse::<DateTime<Utc>>().ok());
         self.since.is_none_or(|since| at().is_some_and(|at| at >= since))
             && self.until.is_none_or(|until| at().is_some_and(|at| at < until))
@@ -79,7 +79,7 @@ struct Counted {
 
 #[derive(Default)]
 struct Counter {
-    rows: Vec<Use>,
+    rows: Vec<UsageRow>,
     hasher: RandomState,
     /// The latest two generations of responses, by the hash of their ids.
     recent: HashMap<u64, Counted>,
@@ -89,7 +89,7 @@ struct Counter {
 }
 
 /// Reads a transcript and those of its subagents.
-pub fn count(harness: &dyn Harness, transcript: &Path, period: Period) -> Result<Vec<Use>> {
+pub fn count(harness: &dyn Harness, transcript: &Path, period: Period) -> Result<Vec<UsageRow>> {
     let mut counter = Counter::default();
     harness.read_usage(transcript, &mut |response| counter.add(&response, period))?;
     Ok(counter.rows)
@@ -111,21 +111,25 @@ impl Counter {
             return;
         }
         let row = period
-            .holds(response.timestamp)
-            .then(|| self.row(response.subagent.unwrap_or(MAIN), response.model));
+            .contains(response.timestamp)
+            .then(|| self.find_or_add_row(response.subagent.unwrap_or(MAIN), response.model));
         if let Some(row) = row {
             self.rows[row].totals.add(1, tokens);
         }
-        if self.recent.len() >= GENERATION {
+        if self.recent.len() >= RESPONSES_PER_MAP {
             std::mem::swap(&mut self.recent, &mut self.older);
             self.recent.clear();
         }
         self.recent.insert(key, Counted { row, tokens });
     }
 
-    fn row(&mut self, thread: &str, model: &str) -> usize {
+    fn find_or_add_row(&mut self, thread: &str, model: &str) -> usize {
         self.rows.iter().rposition(|row| row.thread == thread && row.model == model).unwrap_or_else(|| {
-            self.rows.push(Use { thread: thread.into(), model: model.into(), totals: Totals::default() });
+            self.rows.push(UsageRow {
+                thread: thread.into(),
+                model: model.into(),
+                totals: Totals::default(),
+            });
             self.rows.len() - 1
         })
     }

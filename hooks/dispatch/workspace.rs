@@ -55,7 +55,7 @@ impl Workspace {
     }
 
     /// The workspace that a dispatch file is in.
-    pub fn around(dispatch: &Dispatch) -> Option<Self> {
+    pub fn containing(dispatch: &Dispatch) -> Option<Self> {
         let folder = dispatch.path.parent().filter(|folder| folder.ends_with("dispatch"))?;
         Self::find(folder.parent()?).ok()
     }

@@ -54,7 +54,7 @@ pub fn gather<'a>(
     input: &HookInput,
     client: Client,
     state: &State,
-    just_resumed: bool,
+    just_loaded_a_note: bool,
 ) -> Facts<'a> {
     let whole_client = client.clone().or(&state.client);
     let limit = scope.context_limit(&whole_client);
@@ -68,7 +68,7 @@ pub fn gather<'a>(
         outputs: outputs(scope, &input.event, state),
         setting_problems: scope.settings.problems.clone(),
         has_launch_token: env::var(launch::TOKEN).is_some(),
-        just_resumed,
+        just_loaded_a_note,
         plain_name_is_free: is_prompt && acknowledge::is_plain_name_free(scope, state, &whole_client),
         client,
     }

@@ -119,7 +119,7 @@ fn carry_out(scope: &Scope, client: &Client, follow_up: FollowUp) -> Result<()> 
     let (paths, session) = (&scope.paths, scope.session_id()?);
     match follow_up {
         FollowUp::RegisterClient => clients::register(paths, client.process, &scope.project, session),
-        FollowUp::PruneOldFiles => prune::idle_state(paths),
+        FollowUp::PruneOldFiles => prune::remove_stale_files(paths),
         FollowUp::PassItemsOn => {
             session::ownership::transfer(paths, session, &session::ownership::owner(paths, session)?.0)
         }

@@ -61,7 +61,13 @@ fn at_prompt(scope: &Scope, prompt: &Prompt, client: &Client, state: &State) -> 
         return Ok(Reply::to_model(resume::resume_newest(scope, note, Take::IfFree)?.for_hook(scope)));
     }
     // A brief state has only the nearest ancestors. The others are looked at when a note is saved.
-    ownership::collect_late_items(&scope.paths, session, &state.inherited.ancestors)?;
+    let mut ancestors = state.inherited.ancestors.clone();
+    if let Some(last_prompt) = state.turn.typed_at {
+        // That prompt collected whatever was there, so a ledger that has not changed since has nothing.
+        ancestors
+            .retain(|ancestor| scope.paths.ledger(&ancestor.session).may_have_changed_since(last_prompt));
+    }
+    scope.tolerate("succession", ownership::collect_late_items(&scope.paths, session, &ancestors));
     Ok(Reply::default())
 }
 

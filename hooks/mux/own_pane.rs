@@ -37,7 +37,7 @@ pub fn own_pane(
         ensure!(!above_the_client.any(|&pid| is_client(pid)), say::inside_another_client(&live.pane));
         return Ok(live);
     }
-    // With no proof either way, a claim is believed only if it is the only one.
+    // No claim was proven. One that could be neither proven nor disproven is believed if it is the only claim.
     if let Some(error) = failure {
         return Err(error);
     }

@@ -14,7 +14,7 @@ use crate::session::ownership::Ledgers;
 use crate::session::succession::Step;
 use crate::session::{Event, Journal, Line, State};
 use anyhow::{Context, Result, bail, ensure};
-use chrono::{SubsecRound, Utc};
+use chrono::{DateTime, SubsecRound, Utc};
 use std::fs::File;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -101,6 +101,14 @@ impl Ledger {
 
     pub fn has_grown_since(&self, loaded: &Loaded) -> bool {
         self.path.metadata().is_ok_and(|now| now.len() != loaded.length)
+    }
+
+    /// A file's time is coarser than the clock, so a write shortly before `time` counts too.
+    pub fn may_have_changed_since(&self, time: DateTime<Utc>) -> bool {
+        match self.path.metadata().and_then(|file| file.modified()) {
+            Ok(written) => DateTime::<Utc>::from(written) + Duration::from_secs(2) > time,
+            Err(error) => !file::is_missing(&error),
+        }
     }
 
     /// Every line in order, with `None` for one that is torn or from a later release.

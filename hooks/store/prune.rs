@@ -1,4 +1,4 @@
-//! Removes what has lain idle. It runs at a session's start.
+//! Removes old launch files, ledgers and records of clients. It runs at a session's start.
 
 use super::{Ledger, Paths, clients, faults};
 use crate::os::{file, process};
@@ -9,27 +9,29 @@ use std::time::{Duration, Instant};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const KEPT_FOR: Duration = DAY.saturating_mul(30);
-/// What is left when this runs out waits for the next session.
+/// The time that one run may take. The next session's start goes on from where it stopped.
 const BUDGET: Duration = Duration::from_millis(250);
 
 /// Up to this many ledgers are checked at every start. With more, the check is made once a day.
-const FEW: usize = 200;
+const MOST_CHECKED_EVERY_START: usize = 200;
 
 fn is_older(path: &Path, limit: Duration) -> bool {
     file::age(path).is_some_and(|age| age > limit)
 }
 
-pub fn idle_state(paths: &Paths) -> Result<()> {
-    // A launch file that nobody used holds the user's API settings.
+pub fn remove_stale_files(paths: &Paths) -> Result<()> {
+    // A launch file that nobody used holds the user's API settings, so it goes after only an hour.
     for launch in file::list(&paths.launches())?.iter().filter(|path| is_older(path, DAY / 24)) {
         file::remove(launch)?;
     }
     let stamp = paths.prune_stamp();
-    let are_many = std::fs::read_dir(paths.sessions()).is_ok_and(|mut ledgers| ledgers.nth(FEW).is_some());
+    let are_many = std::fs::read_dir(paths.sessions())
+        .is_ok_and(|mut ledgers| ledgers.nth(MOST_CHECKED_EVERY_START).is_some());
     if are_many && file::age(&stamp).is_some_and(|age| age < DAY) {
         return Ok(());
     }
     let start = Instant::now();
+    // The oldest come first.
     for ledger in Ledger::all(paths)?.iter().rev().take_while(|ledger| is_older(&ledger.path, KEPT_FOR)) {
         faults::tolerate(paths, "prune", prune(ledger));
         if start.elapsed() > BUDGET {
@@ -42,13 +44,13 @@ pub fn idle_state(paths: &Paths) -> Result<()> {
 
 fn prune(ledger: &Ledger) -> Result<()> {
     let Some(_lock) = ledger.lock(Duration::ZERO)? else { return Ok(()) };
-    if is_older(&ledger.path, KEPT_FOR) && is_spent(&ledger.read_brief()?) {
+    if is_older(&ledger.path, KEPT_FOR) && can_be_removed(&ledger.read_brief()?) {
         ledger.remove()?;
     }
     Ok(())
 }
 
-fn is_spent(state: &State) -> bool {
+fn can_be_removed(state: &State) -> bool {
     // Without a start time, a live pid says nothing after so long: it has probably been reused.
     let is_running =
         state.client.process.is_some_and(|client| client.started.is_some() && process::is_alive(client));

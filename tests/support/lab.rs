@@ -12,6 +12,8 @@ pub struct Lab {
     pub home: PathBuf,
     pub project: PathBuf,
     pub env: BTreeMap<String, String>,
+    /// The folder of the executables that sessions run.
+    pub executables: PathBuf,
     _folder: tempfile::TempDir,
 }
 
@@ -105,6 +107,7 @@ impl Lab {
         ];
         let lab = Self {
             env: env.map(|(name, value)| (name.to_owned(), value)).into(),
+            executables: executable(""),
             root,
             home,
             project,

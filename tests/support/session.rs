@@ -1,6 +1,6 @@
 //! Plays the client: gives the real hooks its recorded payloads, and runs the CLI as its Bash tool.
 
-use super::{Lab, Ran, executable, fixture};
+use super::{Lab, Ran, fixture};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -114,7 +114,7 @@ impl Session<'_> {
     }
 
     pub fn command(&self, program: &str, arguments: &[&str]) -> Command {
-        let mut command = self.lab.command(executable(program), arguments);
+        let mut command = self.lab.command(self.lab.executables.join(program), arguments);
         command.envs(&self.env).env("CLAUDE_CODE_SESSION_ID", &self.id);
         command
     }

@@ -32,16 +32,17 @@ pub struct Facts<'a> {
     pub client: Client,
     /// The event comes from one of the session's subagents.
     pub in_subagent: bool,
+    /// The context size that the transcript gives, and the size at which the client would compact.
     pub reading: Option<Reading>,
     pub limit: Limit,
-    /// The content of each file in which a command that may count left its output.
+    /// The saved output of each shell command that may add to a counter, such as `gh issue create`.
     pub outputs: Vec<(PathBuf, String)>,
     /// A description of each mistake in the settings files.
     pub setting_problems: Vec<String>,
     /// The client's environment holds a launch token.
     pub has_launch_token: bool,
-    /// The session took up a note in this same hook, and was given its duties along with it.
-    pub just_resumed: bool,
+    /// This same hook has given the model a handoff note, along with all that it must do first.
+    pub just_loaded_a_note: bool,
     /// The session goes by a temporary name, and no other client has the plain one any longer.
     pub plain_name_is_free: bool,
 }
@@ -67,6 +68,7 @@ pub enum FollowUp {
     /// This session is retired, so its items go to the session that has the work.
     PassItemsOn,
     ClosePane,
+    /// Close the panes of the agents that this session started, if they have finished.
     SweepChildren,
 }
 
@@ -77,7 +79,7 @@ struct Reactor<'a> {
     reaction: Reaction,
 }
 
-/// Adds the events to `journal`. It may be called twice for one hook, if another hook appends first.
+/// Records in `journal` the events that the hook causes. It may be called twice for one hook, if another hook appends first.
 pub fn react(journal: &mut Journal, event: &HookEvent, facts: &Facts) -> Reaction {
     let mut reactor = Reactor { journal, facts, reaction: Reaction::default() };
     if facts.in_subagent {
