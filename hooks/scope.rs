@@ -78,6 +78,16 @@ impl Scope {
         self.harness.context_limit(&self.paths, &self.project, client, self.settings.context_window)
     }
 
+    /// The limit by the user's own settings. `None` if the project's file does not change it.
+    pub fn users_context_limit(&self, client: &Client) -> Option<Limit> {
+        let own = self
+            .settings
+            .users_own
+            .as_ref()
+            .filter(|own| own.context_window != self.settings.context_window)?;
+        Some(self.harness.context_limit(&self.paths, &self.project, client, own.context_window))
+    }
+
     pub fn gauge(&self, state: &State) -> Gauge {
         let reading = self.transcript(state).and_then(|path| self.harness.context_size(&path));
         state.gauge(reading, self.context_limit(&state.client))
@@ -101,14 +111,37 @@ impl Scope {
 
     /// The repository that the work is in: the project's, or a worktree of it that the session has
     /// moved into.
-    pub fn repository(&self) -> Option<Repository> {
-        let own = Repository::containing(&self.project)?;
-        std::env::current_dir().ok().and_then(|folder| own.sibling(&folder)).or(Some(own))
+    pub fn repository(&self) -> Result<Option<Repository>> {
+        let Some(own) = Repository::containing(&self.project)? else { return Ok(None) };
+        Ok(Some(std::env::current_dir().ok().and_then(|folder| own.sibling(&folder)).unwrap_or(own)))
+    }
+
+    /// The project's folder in each worktree of its repository, the main checkout first. If git cannot say,
+    /// there is only the project itself.
+    pub fn project_in_each_worktree(&self) -> Vec<PathBuf> {
+        let in_each = || {
+            let repository = Repository::containing(&self.project).ok()??;
+            let inner = self.project.canonicalize().ok()?.strip_prefix(&repository.root).ok()?.to_owned();
+            Some(
+                repository
+                    .worktrees()
+                    .ok()?
+                    .iter()
+                    .map(|root| root.join(&inner).components().collect())
+                    .collect(),
+            )
+        };
+        in_each().unwrap_or_else(|| vec![self.project.clone()])
+    }
+
+    /// The current branch, for a caller that only uses it to choose a name or a note.
+    pub fn branch(&self) -> Option<String> {
+        self.repository().ok()??.branch().ok()?
     }
 
     /// The uncommitted paths in `repository`, apart from our notes.
-    pub fn uncommitted(&self, repository: &Repository) -> Vec<String> {
-        repository.uncommitted(&self.paths.notes_in_project())
+    pub fn uncommitted(&self, repository: &Repository) -> Result<Vec<String>> {
+        repository.uncommitted(&[self.paths.notes_in_project()])
     }
 
     /// A folder from the user's settings, which may be relative to the project or start with `~/`.
@@ -155,9 +188,9 @@ impl Scope {
     }
 
     /// Whether the user has typed something in `pane` and not sent it.
-    pub fn has_unsent_text(&self, pane: &Pane) -> bool {
-        let screen =
-            mux::connect(&pane.address.server).and_then(|multiplexer| multiplexer.styled_screen(pane.id()));
-        screen.ok().flatten().is_some_and(|screen| self.harness.has_unsent_text(&screen))
+    pub fn has_unsent_text(&self, pane: &Pane) -> Result<bool> {
+        let screen = mux::connect(&pane.address.server)?.styled_screen(pane.id());
+        let screen = screen.with_context(say::panes::input_box_unread)?;
+        Ok(screen.is_some_and(|screen| self.harness.has_unsent_text(&screen)))
     }
 }

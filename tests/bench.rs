@@ -257,6 +257,87 @@ fn streams(lab: &Lab, huge: &Session) -> bool {
     recall_holds && speed >= 300.0 && memory < 50.0
 }
 
+/// Gives one of our parsers an input of some thousands of lines.
+type Feed = fn(&Session, usize);
+
+/// Each parser's name, and how it is fed.
+fn parsers() -> [(&'static str, Feed); 11] {
+    fn lines(count: usize, line: &str) -> String {
+        (1..=count).map(|number| line.replace('%', &number.to_string()) + "\n").collect()
+    }
+    fn answer(session: &Session, message: &str) {
+        session.receive("peer", "peer-1\n1. CSV?\n2. Keep it?");
+        assert!(session.send("peer", message).model.contains("peer-1"));
+    }
+    fn post(session: &Session, script: &str) {
+        session.bash(&format!("{script}\ngh issue create -t a"), "https://github.com/acme/app/issues/1");
+    }
+    [
+        ("an answer's lines", |session, size| {
+            answer(session, &format!("peer-1\n1. CSV\n{}", lines(size, "and %")))
+        }),
+        ("answers in one message", |session, size| answer(session, &lines(size, "peer-%\n1. Yes."))),
+        ("an item's questions", |session, size| {
+            drop(session.receive("peer", &format!("peer-1\n{}", lines(size, "%. Why?"))))
+        }),
+        ("a reply's ids", |session, size| {
+            session.receive("peer", "Report: done.\npeer-1");
+            session.stop(&lines(size, "peer-% came."));
+        }),
+        ("shell commands", |session, size| post(session, &lines(size, "v%=$(echo %)"))),
+        ("variables in a heredoc", |session, size| {
+            post(session, &format!("cat <<E\n{}E", lines(size, "$v% ${w%}")))
+        }),
+        ("a command's output", |session, size| {
+            session.bash("gh issue create -t a", &lines(size, "see https://github.com/acme/app/issues/%"));
+        }),
+        ("a draft's decisions", |session, size| {
+            drop(session.save(&note("g", &lines(size, "- Token % stays."))))
+        }),
+        ("a transcript's prompts", |session, size| {
+            session.append(lines(size, r#"{"type":"user","message":{"content":"Prompt %."}}"#));
+            session.cli(&["draft"]).ok();
+        }),
+        ("our settings", |session, size| {
+            session.lab.configure(&lines(size, "key% = %"));
+            session.cli(&["config"]).ok();
+        }),
+        ("the client's settings", |session, size| {
+            let rules = lines(size, "\"Bash(tool% *)\",");
+            session.lab.write(
+                ".claude/settings.json",
+                format!("{{\"permissions\": {{\"allow\": [{rules}\"x\"]}}}}"),
+            );
+            session.cli(&["install", "--dry-run"]).ok();
+        }),
+    ]
+}
+
+/// Ten times the input may take about ten times as long.
+fn growth() -> bool {
+    const MOST_GROWTH: f64 = 15.0;
+    println!("\n{:<36} {:>9} {:>9} {:>7}", "ms, the least of five runs", "2,000", "20,000", "growth");
+    let results = parsers().map(|(name, feed)| {
+        let time = |size| {
+            let lab = Lab::new();
+            let session = lab.started("s", "");
+            let start = Instant::now();
+            feed(&session, size);
+            start.elapsed().as_secs_f64() * 1000.0
+        };
+        let [small, large] =
+            [2000, 20_000].map(|size| [size; 5].map(time).into_iter().fold(f64::MAX, f64::min));
+        let holds = large / small <= MOST_GROWTH;
+        println!(
+            "{name:<36} {small:>9.1} {large:>9.1} {:>7.1}{}",
+            large / small,
+            if holds { "" } else { "  MISSED" }
+        );
+        holds
+    });
+    results.iter().all(|&holds| holds)
+}
+
 fn main() -> ExitCode {
     if let [flag, program, arguments @ ..] = &std::env::args().skip(1).collect::<Vec<_>>()[..]
         && flag == PEAK_MEMORY
@@ -272,7 +353,7 @@ fn main() -> ExitCode {
     lab.executables = lab.home.join(".claude/handoff/bin");
     lab.configure("[thresholds]\npost = 12\n");
     let huge = busy(&lab, "huge", 200, 1000 * MB);
-    let holds = [hooks(&lab, &huge), streams(&lab, &huge)];
+    let holds = [hooks(&lab, &huge), streams(&lab, &huge), growth()];
     assert_eq!(lab.faults(), "");
-    if holds == [true; 2] { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if holds == [true; 3] { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -3,9 +3,10 @@
 
 use super::out::{Out, table};
 use super::verify::Verify;
-use super::{Usage, text_or_stdin};
+use super::{Usage, out, text_or_stdin, verify};
 use crate::dispatch::route::{Route, Work};
 use crate::dispatch::{Change, Dispatch, Status, Workspace};
+use crate::os::file::TextFile;
 use crate::say::dispatch as say;
 use crate::scope::Scope;
 use anyhow::{Context, Result};
@@ -98,7 +99,8 @@ pub fn run(scope: &Scope, Arguments { verb, dir }: Arguments, out: &Out) -> Resu
             let dispatch = find(&root, &file)?;
             let workspace =
                 Workspace::containing(&dispatch).with_context(|| say::not_in_a_workspace(&file))?;
-            let change = Change { status, evidence: evidence.map(text_or_stdin).transpose()?, note };
+            let tree = workspace.tree_at(&verify::workdir(scope, &dispatch)?);
+            let change = Change { status, evidence: evidence.map(text_or_stdin).transpose()?, note, tree };
             let status = workspace.set(&dispatch.path, change)?.to_string();
             out.report(&json!({"path": dispatch.path, "status": status}), || {
                 say::status_is(&dispatch.name(), &status)
@@ -132,6 +134,7 @@ fn hand(scope: &Scope) -> Result<&'static str> {
 
 fn list(workspace: &Workspace, out: &Out) -> Result<()> {
     let all = workspace.dispatches()?;
+    out::warn_of(all.iter().filter_map(|dispatch| dispatch.warning.as_ref()));
     let row = |dispatch: &Dispatch| {
         [dispatch.name(), dispatch.status_name(), dispatch.header("Channel").unwrap_or("-").into()]
     };
@@ -146,10 +149,12 @@ fn list(workspace: &Workspace, out: &Out) -> Result<()> {
 
 fn resume(workspace: &Workspace, out: &Out) -> Result<()> {
     let with_path = |path: &Path, text: &str| format!("==> {} <==\n{}\n", path.display(), text.trim_end());
-    let board = workspace.board_text()?;
+    let TextFile { text: board, warning } = workspace.read_board()?;
+    out::warn_of(warning);
     let (mut files, mut dispatches) = (vec![with_path(&workspace.board(), &board)], Vec::new());
     for dispatch in workspace.dispatches()? {
         if !dispatch.status().is_ok_and(|status| status == Status::Accepted) {
+            out::warn_of(&dispatch.warning);
             files.push(with_path(&dispatch.path, &dispatch.text));
             let mut value = summary(&dispatch);
             value["text"] = json!(dispatch.text);

@@ -160,7 +160,8 @@ impl Answer {
 }
 
 fn find<'a>(inbox: &'a Inbox, id: &ItemId) -> Result<&'a Entry> {
-    inbox.get(id).with_context(|| say::no_such_item(id))
+    let in_another_case = || inbox.all().find(|entry| entry.key.as_str().eq_ignore_ascii_case(id.as_str()));
+    inbox.get(id).or_else(in_another_case).with_context(|| say::no_such_item(id))
 }
 
 /// The question of that number, or else all that keep the item open.

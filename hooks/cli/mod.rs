@@ -25,8 +25,7 @@ mod suggestion;
 mod tokens;
 mod verify;
 
-use crate::os::file::{self, MIB};
-use crate::os::git::Repository;
+use crate::os::file::{self, MIB, TextFile};
 use crate::scope::Scope;
 use crate::session::ids::SessionId;
 use crate::store::Paths;
@@ -116,8 +115,12 @@ fn scope(named: Option<SessionId>, reach: Reach) -> Result<Scope> {
     let inside = own.is_some() && (named.is_none() || named == own);
     ensure!(inside || own.is_none() || reach == Reach::AnySession, say::system::another_session());
     let session = named.or(own.clone());
-    let recorded =
-        own.or(session.clone()).and_then(|session| paths.ledger(&session).read_brief().ok()?.client.project);
+    let recorded = match own.or(session.clone()).map(|session| paths.ledger(&session).read_brief()) {
+        Some(Ok(state)) => state.client.project,
+        // A command that changes something must not do it in a project that was only guessed.
+        Some(Err(error)) if reach == Reach::OwnSession => return Err(error),
+        Some(Err(_)) | None => None,
+    };
     let project = recorded.or(environment.project).map_or_else(|| project_here(&paths), Ok)?;
     Ok(Scope { session, inside, ..Scope::new(paths, harness, project) })
 }
@@ -128,7 +131,8 @@ fn project_here(paths: &Paths) -> Result<PathBuf> {
     if here.join(paths.notes_in_project()).is_dir() {
         return Ok(here);
     }
-    Ok(Repository::containing(&here).map_or(here, |repository| repository.root))
+    // Git may be unable to say, so the repository is known by its `.git` alone.
+    Ok(here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here).to_owned())
 }
 
 /// Text given on the command line, where `-` stands for stdin.
@@ -138,5 +142,5 @@ fn text_or_stdin(text: String) -> Result<String> {
     }
     let bytes =
         file::read_all(std::io::stdin().lock(), 0, MIB).with_context(say::system::cannot_read_stdin)?;
-    Ok(crate::text::decode(&bytes))
+    TextFile::new("stdin".as_ref(), &bytes).intact()
 }

@@ -1,7 +1,7 @@
 //! `handoff list`, `show`, `rm` and `restore`, which manage the folder of notes.
 
 use super::out::{self, Out, table};
-use crate::notes::{Note, NotesFolder, find};
+use crate::notes::{Listing, Note, NotesFolder, find, order};
 use crate::say::notes as say;
 use crate::scope::Scope;
 use crate::text::{one_line, printable};
@@ -19,7 +19,9 @@ pub fn summary(note: &Note) -> Value {
 
 pub fn list(scope: &Scope, all: bool, out: &Out) -> Result<()> {
     let folder = NotesFolder::of(scope)?;
-    let mut notes = folder.notes()?;
+    let Listing { mut notes, unreadable } = folder.listing()?;
+    out::warn_of(unreadable);
+    out::warn_of(notes.iter().filter_map(|note| note.warning.as_ref()));
     if all {
         notes.extend(folder.history()?);
     }
@@ -46,8 +48,9 @@ pub fn show(scope: &Scope, reference: Option<&str>, out: &Out) -> Result<()> {
         Some(reference) => find::named(scope, reference)?,
         // Showing a note takes nothing over, so one for another role will do.
         None => find::default(scope)
-            .or_else(|error| NotesFolder::of(scope)?.notes()?.into_iter().next().ok_or(error))?,
+            .or_else(|error| order::newest(scope, NotesFolder::of(scope)?.notes()?)?.ok_or(error))?,
     };
+    out::warn_of(&note.warning);
     let mut value = summary(&note);
     value["text"] = json!(note.document.text);
     out.report(&value, || note.document.text)

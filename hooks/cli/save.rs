@@ -48,7 +48,7 @@ fn read_draft(scope: &Scope, path: &Path) -> Result<String> {
     let folders = [scope.project.clone(), scope.paths.drafts(), NotesFolder::of(scope)?.path];
     let is_allowed = folders.iter().any(|folder| file::is_inside(path, folder));
     ensure!(is_allowed, say::notes::draft_is_outside(path, &find::draft_file(scope)));
-    file::read_text(path, MIB)?.with_context(|| say::notes::no_draft(path))
+    file::read_text(path, MIB)?.with_context(|| say::notes::no_draft(path))?.intact()
 }
 
 pub fn rescue(scope: &Scope, session: Option<SessionId>, out: &Out) -> Result<()> {

@@ -36,8 +36,9 @@ pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
         return out.styled(&status.json(), || status.text());
     }
     let recent = Ledger::all(&scope.paths)?.into_iter().take(RECENT);
+    let read = recent.map(|ledger| scope.of_session(&ledger.session).and_then(Status::of));
     let all: Vec<Status> =
-        recent.filter_map(|ledger| scope.of_session(&ledger.session).and_then(Status::of).ok()).collect();
+        read.filter_map(|status| status.inspect_err(|error| out::warn(&format!("{error:#}"))).ok()).collect();
     out.styled(&json!({"sessions": all.iter().map(Status::json).collect::<Vec<_>>()}), || {
         if all.is_empty() {
             return say::counting::no_sessions(scope.names());

@@ -17,10 +17,11 @@ use anyhow::Result;
 pub fn run(segment: bool) -> Result<()> {
     let (paths, harness) = (harness::paths()?, harness::current());
     let bytes = file::read_all(std::io::stdin().lock(), 4 << 10, MIB).unwrap_or_default();
-    let Some(input) = harness.read_status_line(&json::mend(&bytes)) else { return Ok(()) };
+    let Some(input) = harness.read_status_line(&json::from_client(&bytes)) else { return Ok(()) };
     let scope = Scope::new(paths, harness, input.project.unwrap_or_default());
-    let state =
-        input.session.and_then(|session| scope.paths.ledger(&session).read_brief().ok()).unwrap_or_default();
+    let read = input.session.map(|session| scope.paths.ledger(&session).read_brief()).transpose();
+    let is_readable = read.is_ok();
+    let state = read.ok().flatten().unwrap_or_default();
     let client = Client { compaction: harness.environment().compaction, ..input.client }.or(&state.client);
     let limit = scope.context_limit(&client);
     let gauge = match input.tokens {
@@ -33,7 +34,11 @@ pub fn run(segment: bool) -> Result<()> {
         parts.push(one_line(&name, 40));
     }
     parts.push(context(&gauge, &scope.policy));
-    parts.extend(counts(&state, &scope.policy));
+    parts.extend(if is_readable {
+        counts(&state, &scope.policy)
+    } else {
+        vec![say::counting::counts_unknown()]
+    });
     if state.inbox.has_open() {
         parts.push(format!("{} open", state.inbox.open().count()));
     }

@@ -3,7 +3,8 @@
 use super::Usage;
 use super::out::{self, BAD, GOOD, Out, paint};
 use crate::dispatch::verify::{self, Check, Runner};
-use crate::dispatch::{Dispatch, Workspace};
+use crate::dispatch::{Dispatch, Run, Workspace};
+use crate::os::file;
 use crate::os::git::Repository;
 use crate::say::dispatch as say;
 use crate::scope::Scope;
@@ -21,7 +22,7 @@ pub struct Verify {
     /// Print the commands and run none
     #[arg(long)]
     dry_run: bool,
-    /// In scope of the file's Workspace line
+    /// In place of the file's Workspace line
     #[arg(long, value_name = "DIR")]
     workdir: Option<PathBuf>,
     /// For each command
@@ -29,21 +30,28 @@ pub struct Verify {
     timeout: u64,
 }
 
+/// The folder that a dispatch's file says its work is done in.
+pub fn workdir(scope: &Scope, dispatch: &Dispatch) -> Result<PathBuf> {
+    let base =
+        Workspace::containing(dispatch).map_or_else(std::env::current_dir, |workspace| Ok(workspace.root))?;
+    Ok(dispatch.header("Workspace").map(|folder| base.join(scope.paths.expand(folder))).unwrap_or(base))
+}
+
 impl Verify {
     pub fn run(&self, scope: &Scope, dispatch: &Dispatch, out: &Out) -> Result<()> {
         let commands = verify::commands(&dispatch.verify_block().unwrap_or_default())?;
         ensure!(!commands.is_empty(), Usage(say::no_block(&dispatch.path)));
         let workspace = Workspace::containing(dispatch);
-        let base =
-            workspace.as_ref().map_or_else(std::env::current_dir, |workspace| Ok(workspace.root.clone()))?;
-        let named = dispatch.header("Workspace").map(|folder| base.join(scope.paths.expand(folder)));
-        let folder = self.workdir.clone().or(named).unwrap_or(base);
+        out::warn_of(&dispatch.warning);
+        let named = workdir(scope, dispatch)?;
+        let folder = self.workdir.clone().unwrap_or_else(|| named.clone());
         ensure!(folder.is_dir(), Usage(say::no_workdir(&folder)));
         if self.dry_run {
             return out.report(&json!({"workdir": folder, "commands": commands}), || {
                 say::would_run(&folder, &commands)
             });
         }
+        let tree = workspace.as_ref().and_then(|workspace| workspace.tree_at(&folder));
         let mut runner = Runner::new(&folder, Duration::from_secs(self.timeout))?;
         let mut checks = Vec::new();
         for (at, command) in commands.iter().enumerate() {
@@ -57,12 +65,13 @@ impl Verify {
             checks.push(check);
         }
         let failed = checks.iter().filter(|check| !check.passed).count();
-        if let Some(workspace) = workspace
-            && !workspace.record_run(dispatch, failed == 0)?
-        {
-            out::warn(&say::run_proves_nothing());
+        if let Some(workspace) = workspace {
+            let was_in_its_workspace = file::resolve(&folder)? == file::resolve(&named)?;
+            out::warn_of(
+                workspace.record_run(dispatch, &Run { passed: failed == 0, was_in_its_workspace, tree })?,
+            );
         }
-        let git = git_summary(scope, &folder);
+        let git = git_summary(scope, &folder).unwrap_or_else(|error| crate::say::system::git_unknown(&error));
         let value = json!({"passed": failed == 0, "workdir": folder, "commands": checks, "git": git});
         out.report(&value, || {
             format!("\n{git}\n{}", say::passed(checks.len() - failed, checks.len(), &folder))
@@ -101,13 +110,16 @@ fn describe(check: &Check) -> String {
     format!("{verdict} {} ({ending}){output}", printable(&check.command).replace('\n', "\n   > "))
 }
 
-fn git_summary(scope: &Scope, folder: &Path) -> String {
-    let Some(repository) = Repository::containing(folder) else { return say::not_a_repository() };
-    let uncommitted = scope.uncommitted(&repository);
-    let (branch, head) = (repository.branch(), repository.head());
-    let (branch, head) = (branch.as_deref().unwrap_or("detached"), head.as_deref().unwrap_or("no commit"));
-    let mut lines = vec![say::git_position(branch, head, uncommitted.len())];
-    lines.extend(repository.diff_summary());
+fn git_summary(scope: &Scope, folder: &Path) -> Result<String> {
+    let Some(repository) = Repository::containing(folder)? else { return Ok(say::not_a_repository()) };
+    let (branch, head, uncommitted) =
+        (repository.branch()?, repository.head()?, scope.uncommitted(&repository)?);
+    let (branch_name, commit) =
+        (branch.as_deref().unwrap_or("detached"), head.as_deref().unwrap_or("no commit"));
+    let mut lines = vec![say::git_position(branch_name, commit, uncommitted.len())];
+    if head.is_some() {
+        lines.extend(repository.diff_summary()?.lines().map(str::to_owned));
+    }
     lines.extend(uncommitted.into_iter().take(20));
-    lines.join("\n")
+    Ok(lines.join("\n"))
 }

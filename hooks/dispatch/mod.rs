@@ -10,5 +10,6 @@ pub mod tokens;
 pub mod verify;
 mod workspace;
 
+pub use proof::Run;
 pub use record::{Dispatch, Status};
 pub use workspace::{Change, Workspace};

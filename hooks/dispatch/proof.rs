@@ -14,15 +14,28 @@ pub struct Proof {
     pub format: u32,
     /// The fingerprint of the Verify block when the dispatch was sent. It is empty if there was no block.
     sent: Option<String>,
+    /// The Workspace line, and the fingerprint of the work tree there, when it was sent.
+    workspace: Option<String>,
+    tree: Option<String>,
+    /// The fingerprint of the evidence that was there when it was last sent back.
+    rejected_evidence: Option<String>,
     /// The fingerprint of the block at its last run, if that run passed.
     passed: Option<String>,
     /// How often the dispatch has been sent back for rework.
     rounds: u32,
 }
 
+/// One run of a Verify block.
+pub struct Run {
+    pub passed: bool,
+    pub was_in_its_workspace: bool,
+    /// The fingerprint of the work tree just before the run, if git could give one.
+    pub tree: Option<String>,
+}
+
 impl Proof {
     /// Follows a dispatch to its new status, or refuses that. Returns the status with its round filled in.
-    pub fn advance(&mut self, dispatch: &Dispatch, status: Status) -> Result<Status> {
+    pub fn advance(&mut self, dispatch: &Dispatch, status: Status, tree: Option<String>) -> Result<Status> {
         let before = dispatch.status().ok();
         match status {
             Status::Accepted => self.check(dispatch)?,
@@ -32,13 +45,16 @@ impl Proof {
                     self.rounds = self.rounds.max(last);
                 }
                 self.rounds = round.unwrap_or(self.rounds.saturating_add(1));
-                self.send(dispatch);
+                self.send(dispatch, tree)?;
+                self.rejected_evidence = dispatch.evidence_hash();
                 return Ok(Status::Rework(Some(self.rounds)));
             }
             Status::Running if matches!(before, Some(Status::Pending | Status::Rework(_))) => {
-                self.send(dispatch)
+                self.send(dispatch, tree)?
             }
-            Status::Running | Status::Returned if self.sent.is_none() => self.send(dispatch),
+            Status::Running if self.sent.is_none() => self.send(dispatch, tree)?,
+            // The work is already done, so the tree is not the one from before it.
+            Status::Returned if self.sent.is_none() => self.send(dispatch, None)?,
             // A run from before the work came back says nothing about that work.
             Status::Running | Status::Returned if before != Some(status) => self.passed = None,
             Status::Pending => (self.sent, self.passed) = (None, None),
@@ -47,27 +63,42 @@ impl Proof {
         Ok(status)
     }
 
-    fn send(&mut self, dispatch: &Dispatch) {
-        (self.sent, self.passed) = (Some(dispatch.verify_hash().unwrap_or_default()), None);
+    fn send(&mut self, dispatch: &Dispatch, tree: Option<String>) -> Result<()> {
+        ensure!(dispatch.is_filled_in(), say::not_filled_in(&dispatch.name()));
+        (self.sent, self.passed, self.tree) = (dispatch.verify_hash(), None, tree);
+        self.workspace = Some(dispatch.header("Workspace").unwrap_or_default().to_owned());
+        Ok(())
     }
 
-    /// Records a run of the Verify block. Returns whether that is the block that was sent.
-    pub fn record_run(&mut self, dispatch: &Dispatch, passed: bool) -> bool {
+    /// Records a run of the Verify block, and returns a warning if the run proves less than it seems to.
+    pub fn record_run(&mut self, dispatch: &Dispatch, run: &Run) -> Option<String> {
         // If somebody changed the status by hand, the sending was never recorded.
-        if self.sent.is_none() && dispatch.status().is_ok_and(|status| status != Status::Pending) {
-            self.send(dispatch);
+        let was_sent_by_hand =
+            self.sent.is_none() && dispatch.status().is_ok_and(|status| status != Status::Pending);
+        if was_sent_by_hand && let Err(refusal) = self.send(dispatch, None) {
+            return Some(refusal.to_string());
         }
         let block = dispatch.verify_hash();
-        let is_as_sent = self.sent.is_none() || self.sent == block;
-        self.passed = if passed { block } else { None };
-        is_as_sent
+        let is_as_sent = run.was_in_its_workspace
+            && (self.sent.is_none() || self.sent == block && self.has_same_workspace(dispatch));
+        self.passed = if run.passed && is_as_sent { block } else { None };
+        if !is_as_sent {
+            return Some(say::run_proves_nothing());
+        }
+        (self.sent.is_some() && self.tree.is_some() && self.tree == run.tree).then(say::tree_unchanged)
+    }
+
+    fn has_same_workspace(&self, dispatch: &Dispatch) -> bool {
+        self.workspace.as_ref().is_none_or(|sent| sent == dispatch.header("Workspace").unwrap_or_default())
     }
 
     fn check(&self, dispatch: &Dispatch) -> Result<()> {
-        let (name, block) = (dispatch.name(), dispatch.verify_hash());
-        ensure!(dispatch.has_evidence(), say::no_evidence(&name, EVIDENCE));
+        let (name, block, evidence) = (dispatch.name(), dispatch.verify_hash(), dispatch.evidence_hash());
+        ensure!(evidence.is_some(), say::no_evidence(&name, EVIDENCE));
         ensure!(self.sent.is_some(), say::never_sent(&name));
+        ensure!(evidence != self.rejected_evidence, say::no_new_evidence(&name));
         ensure!(self.sent == Some(block.clone().unwrap_or_default()), say::block_changed(&name));
+        ensure!(self.has_same_workspace(dispatch), say::workspace_changed(&name));
         ensure!(block.is_some() && self.passed == block, say::no_passing_run(&name));
         Ok(())
     }

@@ -62,6 +62,8 @@ impl FromStr for Status {
 pub struct Dispatch {
     pub path: PathBuf,
     pub text: String,
+    /// A part of the file is not text.
+    pub warning: Option<String>,
 }
 
 impl Dispatch {
@@ -137,8 +139,16 @@ impl Dispatch {
         self.verify_block().map(|block| fingerprint(block.trim()))
     }
 
-    pub fn has_evidence(&self) -> bool {
-        self.section(|section| section.name.starts_with(&EVIDENCE.to_lowercase()))
-            .is_some_and(|body| !markdown::is_blank(body))
+    /// `None` if there is no evidence.
+    pub fn evidence_hash(&self) -> Option<String> {
+        let evidence = self.section(|section| section.name.starts_with(&EVIDENCE.to_lowercase()))?;
+        (!markdown::is_blank(evidence)).then(|| fingerprint(&evidence.split_whitespace().collect::<String>()))
+    }
+
+    /// Whether it gives a task and a check. A file with headings of its own needs no section called Task.
+    pub fn is_filled_in(&self) -> bool {
+        let is_a_command = |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
+        self.section(|section| section.name == "task").is_none_or(|task| !markdown::is_blank(task))
+            && self.verify_block().is_some_and(|block| block.lines().any(is_a_command))
     }
 }

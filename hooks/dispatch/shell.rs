@@ -105,7 +105,7 @@ impl Shell {
         poll(Duration::from_millis(200), Duration::from_millis(2), is_complete);
         let mut bytes = self.output.lock().map(|mut output| std::mem::take(&mut *output)).unwrap_or_default();
         bytes.retain(|&byte| byte != END_OF_OUTPUT);
-        String::from_utf8_lossy(&bytes).into_owned()
+        crate::text::decode(&bytes).text.into_owned()
     }
 }
 

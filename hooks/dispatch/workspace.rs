@@ -1,21 +1,24 @@
 //! The folder that holds `STATE.md` and `dispatch/`, and every change to them.
 
 use super::board;
-use super::proof::{self, Proof};
+use super::proof::{self, Proof, Run};
 use super::record::{Dispatch, EVIDENCE, Status};
-use crate::os::file::{self, MIB, ORDINARY};
+use crate::os::file::{self, MIB, ORDINARY, TextFile};
+use crate::os::git::Repository;
 use crate::os::lock;
-use crate::say::dispatch as say;
+use crate::say::{dispatch as say, system};
 use crate::session::ids::Slug;
 use crate::text::markdown::{bullet, fenced};
 use crate::text::{self, one_line};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use chrono::Local;
+use std::fs::File;
 
 use std::path::{Path, PathBuf};
 
 const BOARD_TEMPLATE: &str = include_str!("../../skill/handoff-dispatch/templates/STATE.md");
 const DISPATCH_TEMPLATE: &str = include_str!("../../skill/handoff-dispatch/templates/dispatch.md");
+const PROOFS: &str = ".verify";
 const MOST_FILE: u64 = 16 * MIB;
 
 pub struct Workspace {
@@ -27,14 +30,15 @@ pub struct Change {
     pub status: Status,
     pub evidence: Option<String>,
     pub note: Option<String>,
+    /// The fingerprint of the work tree now, if git could give one.
+    pub tree: Option<String>,
 }
 
 impl Workspace {
     /// Makes what is missing. Says whether `STATE.md` is new.
     pub fn init(root: &Path, goal: Option<&str>) -> Result<(Self, bool)> {
         let workspace = Self { root: std::path::absolute(root)? };
-        file::ordinary_dir(&workspace.folder())?;
-        let _lock = lock::hold(&workspace.folder())?;
+        let _lock = workspace.lock(&[])?;
         let is_new = !workspace.board().exists();
         if is_new {
             write(
@@ -68,13 +72,31 @@ impl Workspace {
         self.root.join("dispatch")
     }
 
-    pub fn board_text(&self) -> Result<String> {
+    /// Every change is made under this lock. It is refused if a link would lead the change elsewhere.
+    fn lock(&self, files: &[&Path]) -> Result<File> {
+        let shared = [self.board(), self.folder().join(PROOFS)];
+        let mut paths = shared.iter().map(PathBuf::as_path).chain(files.iter().copied());
+        if let Some(link) = paths.find_map(|path| file::link_between(&self.root, path)) {
+            bail!(system::is_a_link(&link));
+        }
+        file::ordinary_dir(&self.folder())?;
+        lock::hold(&self.folder())
+    }
+
+    /// The fingerprint of the work tree at `workdir`, apart from this workspace's own files.
+    pub fn tree_at(&self, workdir: &Path) -> Option<String> {
+        let own_files = [file::resolve(&self.board()).ok()?, file::resolve(&self.folder()).ok()?];
+        Repository::containing(workdir).ok()??.fingerprint(&own_files).ok()
+    }
+
+    pub fn read_board(&self) -> Result<TextFile> {
         Ok(file::read_text(&self.board(), MOST_FILE)?.unwrap_or_default())
     }
 
     pub fn read(path: &Path) -> Result<Dispatch> {
-        let text = file::read_text(path, MOST_FILE)?.with_context(|| say::no_such_file(path))?;
-        Ok(Dispatch { path: std::path::absolute(path)?, text })
+        let TextFile { text, warning } =
+            file::read_text(path, MOST_FILE)?.with_context(|| say::no_such_file(path))?;
+        Ok(Dispatch { path: std::path::absolute(path)?, text, warning })
     }
 
     fn numbered(&self) -> Result<Vec<(u32, PathBuf)>> {
@@ -100,7 +122,8 @@ impl Workspace {
     }
 
     pub fn create(&self, title: &str, channel: &str, workdir: &str) -> Result<PathBuf> {
-        let _lock = lock::hold(&self.folder())?;
+        let _lock = self.lock(&[])?;
+        let board = self.read_board()?.intact()?;
         let number = self.numbered()?.last().map_or(1, |(last, _)| last.saturating_add(1));
         let name = format!("{number:02}-{}", Slug::nearest(title).as_str().to_lowercase());
         let path = self.folder().join(format!("{name}.md"));
@@ -112,21 +135,24 @@ impl Workspace {
         );
         file::remove(&self.proof_file(&name))?;
         write(&path, &(header + DISPATCH_TEMPLATE))?;
-        write(&self.board(), &board::place(&self.board_text()?, &name, Status::Pending))?;
+        write(&self.board(), &board::place(&board, &name, Status::Pending))?;
         Ok(path)
     }
 
     pub fn set(&self, path: &Path, change: Change) -> Result<Status> {
-        let _lock = lock::hold(&self.folder())?;
+        let _lock = self.lock(&[path, &self.proof_file(&file::stem(path))])?;
         let mut dispatch = Self::read(path)?;
+        if let Some(warning) = dispatch.warning {
+            bail!(warning);
+        }
         let name = dispatch.name();
         if let Some(evidence) = change.evidence.filter(|evidence| !evidence.trim().is_empty()) {
             dispatch.text = board::append_to(&dispatch.text, EVIDENCE, &fenced(&evidence));
         }
         let mut proof = self.proof(&name);
-        let status = proof.advance(&dispatch, change.status)?;
+        let status = proof.advance(&dispatch, change.status, change.tree)?;
         dispatch.set_status(status)?;
-        let mut board = board::place(&self.board_text()?, &name, status);
+        let mut board = board::place(&self.read_board()?.intact()?, &name, status);
 
         let date = Local::now().format("%Y-%m-%d");
         let reason = change.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
@@ -146,17 +172,17 @@ impl Workspace {
         Ok(status)
     }
 
-    /// Records a run of `dispatch`'s Verify block. Returns whether that is the block that was sent.
-    pub fn record_run(&self, dispatch: &Dispatch, passed: bool) -> Result<bool> {
-        let _lock = lock::hold(&self.folder())?;
+    /// Records a run of `dispatch`'s Verify block, and returns any warning about what it proves.
+    pub fn record_run(&self, dispatch: &Dispatch, run: &Run) -> Result<Option<String>> {
+        let _lock = self.lock(&[&self.proof_file(&dispatch.name())])?;
         let mut proof = self.proof(&dispatch.name());
-        let is_as_sent = proof.record_run(dispatch, passed);
+        let warning = proof.record_run(dispatch, run);
         self.store_proof(&dispatch.name(), proof)?;
-        Ok(is_as_sent)
+        Ok(warning)
     }
 
     fn proof_file(&self, name: &str) -> PathBuf {
-        self.folder().join(format!(".verify/{name}.json"))
+        self.folder().join(PROOFS).join(format!("{name}.json"))
     }
 
     /// A record that is missing or unreadable proves nothing, so the dispatch has to be verified again.
@@ -166,7 +192,7 @@ impl Workspace {
 
     fn store_proof(&self, name: &str, mut proof: Proof) -> Result<()> {
         proof.format = proof::FORMAT;
-        file::ordinary_dir(&self.folder().join(".verify"))?;
+        file::ordinary_dir(&self.folder().join(PROOFS))?;
         file::replace(&self.proof_file(name), &serde_json::to_vec(&proof)?, ORDINARY)
     }
 }

@@ -47,7 +47,7 @@ impl Node {
     /// Strict JSON, as the client takes it: a comment or a trailing comma makes it drop the file.
     pub fn parse(text: &str) -> Result<Self> {
         // Neither mending nor blanking the byte-order mark moves any offset.
-        let json = json::mend(text.as_bytes());
+        let json = json::mend(text.into());
         let json =
             json.strip_prefix('\u{FEFF}').map_or_else(|| json.to_string(), |rest| format!("   {rest}"));
         serde_json::from_str::<IgnoredAny>(&json)

@@ -65,6 +65,8 @@ pub fn gather<'a>(
         in_subagent: input.in_subagent,
         reading: reading(scope, input, state, limit),
         limit,
+        users_limit: scope.users_context_limit(&whole_client).unwrap_or(limit),
+        dispatch_file_exists: dispatch_file_exists(scope, input),
         outputs: outputs(scope, &input.event, state),
         setting_problems: scope.settings.problems.clone(),
         has_launch_token: env::var(launch::TOKEN).is_some(),
@@ -72,6 +74,13 @@ pub fn gather<'a>(
         plain_name_is_free: is_prompt && acknowledge::is_plain_name_free(scope, state, &whole_client),
         client,
     }
+}
+
+fn dispatch_file_exists(scope: &Scope, input: &HookInput) -> bool {
+    let HookEvent::Spawning(spawn) = &input.event else { return false };
+    let folders = [scope.project.clone(), scope.dispatch_folder(), input.folder.clone().unwrap_or_default()];
+    let exists = |path: &&str| folders.iter().any(|folder| folder.join(scope.paths.expand(path)).is_file());
+    spawn.dispatch_files().iter().any(exists)
 }
 
 fn reading(scope: &Scope, input: &HookInput, state: &State, limit: Limit) -> Option<Reading> {
@@ -115,5 +124,5 @@ fn read_output(path: &Path) -> Result<Option<String>> {
     let Some((file, _)) = file::open(path)? else { return Ok(None) };
     let mut bytes = Vec::new();
     file.take(MOST_OUTPUT).read_to_end(&mut bytes)?;
-    Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
+    Ok(Some(crate::text::decode(&bytes).text.into_owned()))
 }

@@ -9,14 +9,16 @@ use crate::harness::{self, Harness, HookInput};
 use crate::os::env;
 use crate::os::file::{self, MIB};
 use crate::say::hook::{self as say, Reply};
-use crate::say::system;
+use crate::say::{items, succession, system};
 use crate::scope::Scope;
 use crate::session::client::Client;
-use crate::session::hook_event::HookEvent;
+use crate::session::hook_event::{HookEvent, Prompt};
+use crate::session::ids::ItemId;
+use crate::session::items::message::opening_id;
 use crate::session::react::{FollowUp, Notice, Reaction, react};
 use crate::store::{Paths, Stored, clients, faults, prune};
 use crate::succession::close;
-use crate::text::{json, shell_word};
+use crate::text::{commas, json, shell_word};
 use crate::{launch, panes, session, team};
 use anyhow::{Context, Result, anyhow};
 use std::io::{self, Write};
@@ -51,14 +53,25 @@ fn answer_stdin(name: &str) -> Result<()> {
     let (paths, harness) = (harness::paths()?, harness::current());
     // serde's own message is not used, because it can quote the input and no command line may reach a log.
     let input = harness
-        .read_hook(json::mend(&bytes?).trim_start_matches('\u{FEFF}'), &paths)
+        .read_hook(&json::from_client(&bytes?), &paths)
         .map_err(|error| anyhow!(say::not_an_event(&format!("{:?}", error.classify()), error.column())))?;
-    if let Some(input) = input
-        && let Some(output) = harness.write_reply(&input, &pass(name, paths, harness, &input)?)
-    {
+    let Some(input) = input else { return Ok(()) };
+    let reply = pass(name, paths.clone(), harness, &input).unwrap_or_else(|error| {
+        faults::log(&paths, name, &format!("{error:#}"));
+        about_unrecorded_items(&input, &error)
+    });
+    if let Some(output) = harness.write_reply(&input, &reply) {
         writeln!(io::stdout(), "{output}")?;
     }
     Ok(())
+}
+
+/// A hook is silent about its own faults, unless one would lose somebody's question.
+fn about_unrecorded_items(input: &HookInput, error: &anyhow::Error) -> Reply {
+    let HookEvent::Prompted(Prompt::Peers(messages)) = &input.event else { return Reply::default() };
+    let ids = messages.iter().filter_map(|message| opening_id(&message.body, &message.name));
+    let ids = commas(ids.map(|(sender, number)| ItemId::new(sender, number)));
+    if ids.is_empty() { Reply::default() } else { Reply::to_both(&items::not_stored(&ids, error)) }
 }
 
 fn pass(name: &str, paths: Paths, harness: &'static dyn Harness, input: &HookInput) -> Result<Reply> {
@@ -72,8 +85,10 @@ fn pass(name: &str, paths: Paths, harness: &'static dyn Harness, input: &HookInp
     if matches!(input.event, HookEvent::SessionStarted(_)) {
         scope.tolerate("environment", prepare_shell(harness));
     }
-    let settled = scope.tolerate("succession", ownership::settle(&scope, input, &client, &loaded.state));
-    let mut reply = settled.unwrap_or_default();
+    let mut reply = ownership::settle(&scope, input, &client, &loaded.state).unwrap_or_else(|error| {
+        faults::log(&scope.paths, "succession", &format!("{error:#}"));
+        Reply::to_both(&succession::takeover_failed(&error))
+    });
     if ledger.has_grown_since(&loaded) {
         loaded = ledger.load_brief()?;
     }
@@ -88,9 +103,14 @@ fn pass(name: &str, paths: Paths, harness: &'static dyn Harness, input: &HookInp
             &system::events_wait(&system::is_locked(&ledger.path), &ledger.waiting_folder()),
         );
     }
-    let reaction = match scope.tolerate(name, stored) {
-        Some(Stored::Done(reaction) | Stored::Waiting(reaction)) => reaction,
-        Some(Stored::Undecided) | None => Reaction::default(),
+    let reaction = match stored {
+        Ok(Stored::Done(reaction) | Stored::Waiting(reaction)) => reaction,
+        Ok(Stored::Undecided) => Reaction::default(),
+        Err(error) if reply == Reply::default() => return Err(error),
+        Err(error) => {
+            faults::log(&scope.paths, name, &format!("{error:#}"));
+            Reaction::default()
+        }
     };
     for follow_up in reaction.follow_ups {
         scope.tolerate(name, carry_out(&scope, &facts.client, follow_up));

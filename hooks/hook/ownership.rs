@@ -11,6 +11,7 @@ use crate::scope::Scope;
 use crate::session::client::Client;
 use crate::session::hook_event::{HookEvent, Prompt, StartCause};
 use crate::session::ids::SessionId;
+use crate::session::turn::TurnEvent;
 use crate::session::{Event, State, ownership};
 use crate::store::clients;
 use crate::succession::acknowledge::LaunchTicket;
@@ -37,7 +38,8 @@ pub fn settle(scope: &Scope, input: &HookInput, client: &Client, state: &State) 
             return at_prompt(scope, prompt, &client.clone().or(&state.client), state);
         }
         HookEvent::TurnEnded(_) if state.succession.is_closing_soon() => {
-            takeover::reclaim_from_the_dead(scope)?
+            // Whatever is said at the end of a turn makes the model reply again, so a failure is only logged.
+            scope.tolerate("succession", takeover::reclaim_from_the_dead(scope));
         }
         _ => {}
     }
@@ -92,6 +94,10 @@ fn after_clear(scope: &Scope, client: &Client, before: &SessionId) -> Result<Rep
     ledger.push(&Event::Client(Box::new(client.clone())))?;
     if let Some(alias) = &old.alias {
         ledger.push(&Event::Alias(alias.clone()))?;
+    }
+    // Scheduled jobs outlive a `/clear`, and their prompts must not be taken for the user's.
+    if !old.turn.jobs.is_empty() {
+        ledger.push(&Event::Turn(TurnEvent::Stopped { asking: false, jobs: old.turn.jobs.clone() }))?;
     }
     // A conversation that had no part in any handoff has no work to give up, and can be resumed as it was.
     if old.succession.notes.is_empty() && old.inherited.note.is_none() && old.inbox.all().next().is_none() {

@@ -172,7 +172,5 @@ fn unreadable_lines(ledger: &Ledger) -> Result<usize> {
     let _lock = ledger
         .lock(Duration::from_millis(500))?
         .with_context(|| say::lock_is_stuck(&system::is_locked(&ledger.path)))?;
-    let mut count = 0;
-    ledger.each_line(&mut |line| count += usize::from(line.is_none()))?;
-    Ok(count)
+    ledger.unreadable_lines()
 }

@@ -38,7 +38,7 @@ pub fn findings(draft: &Document) -> Vec<(usize, String)> {
             Some(_) => {}
         }
     }
-    found.extend(placeholder_lines(text).map(|line| (line, say::placeholder())));
+    found.extend(placeholder_lines(draft.before_divider()).map(|line| (line, say::placeholder())));
     for (range, kind) in secrets::find(text).into_iter().take(100) {
         found.push((line_at(text, range.start), say::holds_a_secret(kind)));
     }
@@ -70,15 +70,14 @@ fn says_when_done(goal: &str) -> bool {
     goal.split_once("done when").is_some_and(|(_, result)| result.contains(char::is_alphanumeric))
 }
 
-/// Lines with one of the templates' own `<…>`, or that say nothing but `TODO` or `<some words>`.
+/// Lines with one of the templates' own `<…>`, or that say nothing but `TODO` or `<some words>`. Code blocks
+/// hold copied text, and are not looked at.
 fn placeholder_lines(text: &str) -> impl Iterator<Item = usize> {
     let slots = [TEMPLATE, PLANNER_SECTIONS, OPERATOR_SECTIONS]
         .into_iter()
         .flat_map(|template| template.split('<').skip(1).filter_map(|rest| rest.split_once('>')));
     let slots: Vec<String> = slots.map(|(slot, _)| format!("<{slot}>")).collect();
-    let mut fenced = false;
     let is_placeholder = move |line: &str| {
-        fenced ^= line.trim_start().starts_with("```");
         let bare = line.trim_start_matches(|c: char| c.is_ascii_digit() || "-*.) ".contains(c));
         let bare = bare.strip_prefix("Done when").unwrap_or(bare).trim_matches([':', '*', ' ', '.']);
         let is_slot = bare
@@ -86,7 +85,11 @@ fn placeholder_lines(text: &str) -> impl Iterator<Item = usize> {
             .and_then(|rest| rest.strip_suffix('>'))
             .is_some_and(|words| words.contains(' ') && !words.contains(['=', '<', '!', '/']));
         slots.iter().any(|slot| line.contains(slot))
-            || (!fenced && (is_slot || ["TODO", "TBD", "FIXME", "[TODO]"].contains(&bare)))
+            || is_slot
+            || ["TODO", "TBD", "FIXME", "[TODO]"].contains(&bare)
     };
-    text.lines().map(is_placeholder).enumerate().filter(|(_, found)| *found).map(|(at, _)| at + 1)
+    let prose = markdown::without_code_blocks(text);
+    let found: Vec<usize> =
+        prose.lines().zip(1..).filter(|(line, _)| is_placeholder(line)).map(|(_, at)| at).collect();
+    found.into_iter()
 }

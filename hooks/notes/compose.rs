@@ -1,5 +1,6 @@
 //! Writes a whole note: the author's text, followed by every fact that we can know without them.
 
+use super::WorkTree;
 use super::decisions::labelled;
 use super::document::{DIVIDER, TOOL_SECTIONS};
 use super::front::Front;
@@ -20,16 +21,16 @@ pub struct Facts<'a> {
     /// The running planners of an operator's team.
     pub planners: Vec<State>,
     pub own_pane: Option<String>,
-    /// These three have a line for each child pane, each unfinished job and each uncommitted path.
+    /// These two have a line for each child pane and each unfinished job.
     pub panes: Vec<String>,
     pub jobs: Vec<String>,
-    pub uncommitted: Vec<String>,
+    pub tree: WorkTree,
 }
 
 impl Facts<'_> {
     pub fn note(&self, authored: &str, path: &Path) -> String {
         let state = self.state;
-        let uncommitted = self.uncommitted.iter().map(|line| format!("`{}`", one_line(line, 300)));
+        let uncommitted = self.tree.uncommitted.iter().map(|line| format!("`{}`", one_line(line, 300)));
         let written_by = self.front.session.as_ref().map(say::notes::written_by).unwrap_or_default();
         let bodies: [String; TOOL_SECTIONS.len()] = [
             bullets(self.decisions.iter().map(labelled)),
@@ -39,7 +40,7 @@ impl Facts<'_> {
             bullets(self.team()),
             bullets(&self.panes),
             bullets(&self.jobs),
-            say::notes::list(uncommitted, 50, "git status"),
+            say::notes::list(uncommitted.chain(self.tree.failure.clone()), 50, "git status"),
             format!("{}\n{written_by}", fenced(&prompt(&self.front, state, path))),
         ];
         let added = redact(&under_headings(TOOL_SECTIONS.into_iter().zip(bodies)));

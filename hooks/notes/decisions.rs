@@ -5,6 +5,7 @@ use super::secrets::redact;
 use crate::session::inherited::Decision;
 use crate::text::markdown;
 use pulldown_cmark::{Event, Tag};
+use std::collections::HashSet;
 
 /// Every decision that a note holds, the oldest first.
 pub fn in_force(note: &Document) -> Vec<Decision> {
@@ -35,11 +36,12 @@ pub struct Carried {
 pub fn carry(inherited: &[Decision], draft: &Document) -> Carried {
     let text = draft.authored();
     let names = text.lines().flat_map(retired_names).map(str::to_owned);
-    let (retired, unknown): (Vec<String>, _) =
-        names.partition(|name| inherited.iter().any(|decision| decision.name() == *name));
-    let own: Vec<String> = authored(draft).iter().map(Decision::wording).collect();
+    let known: HashSet<String> = inherited.iter().map(Decision::name).collect();
+    let (retired, unknown): (Vec<String>, _) = names.partition(|name| known.contains(name));
+    let gone: HashSet<&String> = retired.iter().collect();
+    let own: HashSet<String> = authored(draft).iter().map(Decision::wording).collect();
     let is_carried =
-        |decision: &&Decision| !retired.contains(&decision.name()) && !own.contains(&decision.wording());
+        |decision: &&Decision| !gone.contains(&decision.name()) && !own.contains(&decision.wording());
     Carried { decisions: inherited.iter().filter(is_carried).cloned().collect(), retired, unknown }
 }
 
@@ -88,7 +90,7 @@ fn entries(section: &str) -> Vec<Decision> {
             }
             (0, Event::Start(Tag::Paragraph)) => found.push((subheading, source.to_owned())),
             (0, Event::Start(Tag::CodeBlock(_) | Tag::BlockQuote(_))) => match found.last_mut() {
-                Some((_, last)) => *last = format!("{last}\n\n{source}"),
+                Some((_, last)) => last.extend(["\n\n", source]),
                 None => found.push((subheading, source.to_owned())),
             },
             _ => {}

@@ -91,6 +91,10 @@ impl Document {
         REQUIRED.iter().any(|name| self.find(name).is_some())
     }
 
+    pub fn before_divider(&self) -> &str {
+        &self.text[..self.divider.map_or(self.text.len(), |at| self.body_start + at)]
+    }
+
     pub fn has_divider(&self) -> bool {
         self.divider.is_some()
     }

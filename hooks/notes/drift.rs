@@ -7,45 +7,55 @@ use crate::say::notes::list;
 use crate::say::resume as say;
 use crate::scope::Scope;
 use crate::text::one_line;
+use anyhow::Result;
 use std::path::Path;
 
 const MOST_FILES_CHECKED: usize = 100;
 
 /// One sentence for each difference.
 pub fn describe(scope: &Scope, note: &Note) -> Vec<String> {
-    let front = &note.document.front;
     let mut lines = Vec::new();
-    let Some(mut repository) = scope.repository() else {
+    if let Err(error) = compare(scope, note, &mut lines) {
+        lines.push(crate::say::system::git_unknown(&error));
+    }
+    lines
+}
+
+fn compare(scope: &Scope, note: &Note, lines: &mut Vec<String>) -> Result<()> {
+    let front = &note.document.front;
+    let Some(mut repository) = scope.repository()? else {
         lines.push(say::not_a_repository());
         lines.extend(gone_files(note, &scope.project, None));
-        return lines;
+        return Ok(());
     };
     if let Some(worktree) = front.worktree.as_deref().and_then(|folder| repository.sibling(Path::new(folder)))
     {
         lines.push(say::in_worktree(&worktree.root));
         repository = worktree;
     }
-    let branch = repository.branch();
-    if branch != front.branch && (front.branch.is_some() || front.head.is_some()) {
+    let branch = repository.branch()?;
+    // Another tool's note may give a commit and no branch, which does not mean that HEAD was detached.
+    if branch != front.branch && (front.branch.is_some() || (front.head.is_some() && front.written.is_some()))
+    {
         let [now, then] = [branch, front.branch.clone()].map(|name| name.unwrap_or_else(say::detached_head));
         lines.push(say::branch_changed(&now, &then));
     }
-    lines.extend(commits(&repository, front.head.as_deref()));
-    let uncommitted = scope.uncommitted(&repository);
+    lines.extend(commits(&repository, front.head.as_deref())?);
+    let base = if front.worktree.is_some() { &repository.root } else { &scope.project };
+    lines.extend(gone_files(note, base, Some(&repository)));
+    let uncommitted = scope.uncommitted(&repository)?;
     if !uncommitted.is_empty() {
         let paths = uncommitted.iter().map(|line| format!("`{}`", one_line(line, 100)));
         lines.push(say::uncommitted_now(&list(paths, 10, "git status")));
     }
-    let base = if front.worktree.is_some() { &repository.root } else { &scope.project };
-    lines.extend(gone_files(note, base, Some(&repository)));
-    lines
+    Ok(())
 }
 
-fn commits(repository: &Repository, noted: Option<&str>) -> Vec<String> {
-    let Some(head) = repository.head() else { return vec![say::no_commit_yet()] };
-    let Some(noted) = noted else { return vec![say::note_has_no_commit(&head)] };
-    let Some((since, lost)) = repository.divergence(noted) else {
-        return vec![say::commit_is_unknown(&head, noted)];
+fn commits(repository: &Repository, noted: Option<&str>) -> Result<Vec<String>> {
+    let Some(head) = repository.head()? else { return Ok(vec![say::no_commit_yet()]) };
+    let Some(noted) = noted else { return Ok(vec![say::note_has_no_commit(&head)]) };
+    let Some((since, lost)) = repository.divergence(noted)? else {
+        return Ok(vec![say::commit_is_unknown(&head, noted)]);
     };
     let mut lines = vec![match since.len() {
         0 => say::no_commits_since(&head),
@@ -56,7 +66,7 @@ fn commits(repository: &Repository, noted: Option<&str>) -> Vec<String> {
     if lost > 0 {
         lines.push(say::commits_lost(lost, noted));
     }
-    lines
+    Ok(lines)
 }
 
 /// The paths under Files that are not there. Only those inside `base` are looked for.

@@ -1,13 +1,13 @@
-//! Which note a command means, and which session wrote it.
+//! Which note a command means.
 
+use super::order::{self, Author};
 use super::{Note, NotesFolder};
 use crate::os::file;
 use crate::say::notes as say;
 use crate::scope::Scope;
-use crate::session::State;
 use crate::session::ids::{SessionId, Slug};
-use crate::session::role::Role;
-use anyhow::{Context, Result, ensure};
+use crate::session::role::{Role, TeamRole};
+use anyhow::{Context, Result, bail, ensure};
 use std::path::{Path, PathBuf};
 
 /// Where the session writes its draft.
@@ -32,11 +32,14 @@ pub fn named(scope: &Scope, reference: &str) -> Result<Note> {
         name.parse::<Slug>()?;
         folder.notes()?
     };
+    let has_exact_name = notes.iter().any(|note| note.name() == name);
+    notes.retain(|note| if has_exact_name { note.name() == name } else { note.slug() == name });
     // A team's notes share a slug, so the caller's own role goes first.
     let role = scope.state()?.role();
-    notes.sort_by_key(|note| (note.name() != name, note.role() != role));
-    let found = notes.into_iter().find(|note| note.name() == name || note.slug() == name);
-    found.with_context(|| say::no_note_called(name, &folder.path))
+    notes.sort_by_key(|note| note.role() != role);
+    let first_role = notes.first().map(Note::role);
+    notes.retain(|note| Some(note.role()) == first_role);
+    order::newest(scope, notes)?.with_context(|| say::no_note_called(name, &folder.path))
 }
 
 /// Commands on notes run without a permission prompt, so they must not become a way to read any file. The
@@ -44,62 +47,73 @@ pub fn named(scope: &Scope, reference: &str) -> Result<Note> {
 fn at_path(scope: &Scope, reference: &str) -> Result<Note> {
     let path = Path::new(reference);
     let is_near = file::is_inside(path, &scope.project)
-        || NotesFolder::of(scope).is_ok_and(|folder| file::is_inside(path, &folder.path));
-    let was_saved_here =
-        |note: &Note| author(scope, note).is_some_and(|(_, state)| state.succession.has_saved(&note.path));
+        || NotesFolder::of(scope).is_ok_and(|folder| folder.holds(path));
+    let was_saved_here = |note: &Note| matches!(Author::of(scope, note), Ok(Some(author)) if author.state.succession.has_saved(&note.path));
     let note = Note::read(path);
     ensure!(is_near || note.as_ref().is_ok_and(was_saved_here), say::is_outside(reference, &scope.project));
     let note = note?;
-    ensure!(note.document.is_note(), say::not_a_note(reference));
+    let extension = note.path.extension().unwrap_or_default().to_ascii_lowercase();
+    ensure!(
+        extension == "md" || extension == "markdown" || note.document.is_note(),
+        say::not_a_note(reference)
+    );
     Ok(note)
-}
-
-/// The session that saved `note`, with its whole state. A note only claims a session, so that session's
-/// ledger must agree.
-pub fn author(scope: &Scope, note: &Note) -> Option<(SessionId, State)> {
-    let session = note.document.front.session.clone()?;
-    let state = scope.paths.ledger(&session).read().ok()?;
-    let agrees =
-        state.succession.notes.iter().any(|saved| saved.path == note.path || saved.hash == note.hash);
-    agrees.then_some((session, state))
 }
 
 /// The note that is meant when none is named. It is the one that this session took up, or else the newest
 /// for its role and team, by preference one from its branch.
 pub fn default(scope: &Scope) -> Result<Note> {
     let state = scope.state()?;
-    if let Some(Ok(note)) = state.inherited.note.as_deref().map(Note::read) {
-        return Ok(note);
+    if let Some(taken) = state.inherited.note.as_deref().filter(|path| path.exists()) {
+        return Note::read(taken);
     }
-    let (folder, own) = (NotesFolder::of(scope)?, state.team_role());
-    let branch = scope.repository().and_then(|repository| repository.branch());
-    let is_for_this_role = |note: &Note| {
+    let folder = NotesFolder::of(scope)?;
+    newest_for(scope, &folder, &state.team_role())?
+        .with_context(|| say::no_note_for(state.role(), &folder.path))
+}
+
+pub fn newest_for(scope: &Scope, folder: &NotesFolder, own: &TeamRole) -> Result<Option<Note>> {
+    let listing = folder.listing()?;
+    // The unreadable one may be the newest, and an older one must not quietly take its place.
+    if let Some(fault) = listing.unreadable.first() {
+        bail!(say::newest_is_unknown(fault));
+    }
+    let (mut notes, branch) = (listing.notes, scope.branch());
+    notes.retain(|note| {
         note.role() == own.role
             && (own.role == Role::Solo || note.slug() == Slug::nearest(&own.slug).as_str())
-    };
-    let found = folder
-        .notes()?
-        .into_iter()
-        .filter(is_for_this_role)
-        .min_by_key(|note| note.document.front.branch != branch);
-    found.with_context(|| say::no_note_for(own.role, &folder.path))
+    });
+    notes.sort_by_key(|note| (!note.document.is_note(), note.document.front.branch != branch));
+    let is_on_the_branch = |note: &Note| note.document.front.branch == branch;
+    // A note from this branch is not passed over for a later one that went on in another.
+    match order::newest(scope, notes.iter().filter(|note| is_on_the_branch(note)).cloned())? {
+        Some(note) if Author::of(scope, &note)?.is_some() => Ok(Some(note)),
+        _ => order::newest(scope, notes),
+    }
 }
 
 /// A note of the same role and slug that a session here saved after `given`.
 pub fn newer_than(scope: &Scope, given: &Note) -> Result<Option<Note>> {
-    let folder = NotesFolder { path: given.path.parent().unwrap_or(&given.path).to_owned() };
-    let is_newer = |note: &Note| {
-        if note.role() != given.role() || note.slug() != given.slug() || note.time() <= given.time() {
-            return false;
+    let earlier = Author::of(scope, given)?;
+    let mut newer = Vec::new();
+    for note in NotesFolder::around(given).notes()? {
+        if note.role() != given.role() || note.slug() != given.slug() || note.path == given.path {
+            continue;
         }
-        let Some((session, state)) = author(scope, note) else { return false };
+        let Some(author) = Author::of(scope, &note)? else { continue };
         // Two solo sessions on one branch get the same slug by default, though their work is unrelated.
-        match &given.document.front.session {
-            Some(earlier) if given.role() == Role::Solo => {
-                session == *earlier || state.inherited.descends_from(earlier)
-            }
+        let is_the_same_work = match &given.document.front.session {
+            Some(first) if given.role() == Role::Solo => author.state.inherited.descends_from(first),
             _ => true,
+        };
+        let is_newer = match &earlier {
+            Some(earlier) if author.follows(earlier) => true,
+            Some(earlier) if earlier.follows(&author) => false,
+            _ => is_the_same_work && note.time() > given.time(),
+        };
+        if is_newer {
+            newer.push(note);
         }
-    };
-    Ok(folder.notes()?.into_iter().find(is_newer))
+    }
+    order::newest(scope, newer)
 }

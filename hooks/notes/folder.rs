@@ -1,15 +1,16 @@
 //! The folder of notes. Nothing here destroys text: what is replaced or removed goes to `.history/`.
 
 use super::document::Document;
-use crate::os::file::{self, MIB, PRIVATE};
+use crate::os::file::{self, MIB, PRIVATE, TextFile};
 use crate::os::lock;
-use crate::say::notes as say;
+use crate::say::{notes as say, system};
 use crate::scope::Scope;
 use crate::session::role::Role;
 use crate::text;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use chrono::{DateTime, Local, Utc};
 use std::cmp::Reverse;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 const MOST_NOTE: u64 = 16 * MIB;
@@ -21,6 +22,8 @@ pub struct Note {
     pub document: Document,
     pub hash: String,
     pub modified: DateTime<Utc>,
+    /// A part of the file is not text.
+    pub warning: Option<String>,
 }
 
 impl Note {
@@ -28,12 +31,8 @@ impl Note {
         let path = file::resolve(path)?;
         let bytes = file::read(&path, MOST_NOTE)?.with_context(|| say::no_note_at(&path))?;
         let modified = path.metadata()?.modified()?.into();
-        Ok(Self {
-            document: Document::parse(text::decode(&bytes)),
-            hash: text::digest(&bytes),
-            path,
-            modified,
-        })
+        let TextFile { text, warning } = TextFile::new(&path, &bytes);
+        Ok(Self { document: Document::parse(text), hash: text::digest(&bytes), path, modified, warning })
     }
 
     pub fn name(&self) -> String {
@@ -58,42 +57,94 @@ impl Note {
 pub struct NotesFolder {
     /// Its symlinks are resolved.
     pub path: PathBuf,
+    /// The same folder in the repository's other worktrees. Notes are found there, and never put there.
+    others: Vec<PathBuf>,
+    /// A link on the way to the folder, which the repository may have brought. It forbids any write.
+    link: Option<PathBuf>,
+}
+
+/// The notes in a folder, and what is wrong with the files that could not be read.
+#[derive(Default)]
+pub struct Listing {
+    /// The newest by the clock comes first.
+    pub notes: Vec<Note>,
+    pub unreadable: Vec<String>,
 }
 
 impl NotesFolder {
-    /// A folder that the user's own settings name may be anywhere. The default one must be in the project.
+    /// Notes belong to the repository, so a relative folder is in its main checkout. One that the user's own
+    /// settings name may be anywhere. The default one must be in the project.
     pub fn of(scope: &Scope) -> Result<Self> {
-        if let Some(chosen) = &scope.settings.notes_folder {
-            return Ok(Self { path: file::resolve(&scope.configured_folder(chosen))? });
-        }
-        let default = scope.paths.notes_in_project();
-        let path = file::resolve(&scope.project.join(&default))?;
-        ensure!(file::is_inside(&path, &scope.project), say::folder_leads_outside(&default, &path));
-        Ok(Self { path })
+        let projects = scope.project_in_each_worktree();
+        let chosen = scope.settings.notes_folder.as_deref().map(|folder| scope.paths.expand(folder));
+        let relative = chosen.clone().unwrap_or_else(|| scope.paths.notes_in_project());
+        let (home, given) = (&projects[0], projects[0].join(&relative));
+        let path = file::resolve(&given)?;
+        // In the home folder, the project's own folder is the agent's, which the user may well have linked.
+        let is_the_users = chosen.is_some() || given.parent() == Some(&scope.paths.config);
+        ensure!(is_the_users || file::is_inside(&path, home), say::folder_leads_outside(&relative, &path));
+        let others = projects[1..].iter().map(|project| (project, project.join(&relative)));
+        let others =
+            others.filter(|(project, other)| *other != given && file::link_between(project, other).is_none());
+        let link = if is_the_users { None } else { file::link_between(home, &given) };
+        Ok(Self { path, others: others.map(|(_, other)| other).collect(), link })
     }
 
-    /// The newest first.
+    /// The folder that `note` is in, for reading only.
+    pub fn around(note: &Note) -> Self {
+        let path = note.path.parent().unwrap_or(&note.path).to_owned();
+        Self { link: Some(path.clone()), path, others: Vec::new() }
+    }
+
+    fn folders(&self) -> impl Iterator<Item = &PathBuf> {
+        std::iter::once(&self.path).chain(&self.others)
+    }
+
+    pub fn holds(&self, path: &Path) -> bool {
+        self.folders().any(|folder| file::is_inside(path, folder))
+    }
+
+    pub fn listing(&self) -> Result<Listing> {
+        self.list(self.folders())
+    }
+
+    /// The newest by the clock comes first.
     pub fn notes(&self) -> Result<Vec<Note>> {
-        self.notes_in(&self.path)
+        Ok(self.listing()?.notes)
     }
 
     /// Replaced and removed notes, the newest first.
     pub fn history(&self) -> Result<Vec<Note>> {
-        self.notes_in(&self.history_folder()?)
+        Ok(self.list([&self.history_folder()?])?.notes)
     }
 
-    fn notes_in(&self, folder: &Path) -> Result<Vec<Note>> {
-        let files = file::list_of(folder, "md")?.into_iter().filter(|path| file::is_inside(path, &self.path));
-        let mut notes: Vec<Note> =
-            files.filter_map(|path| Note::read(&path).ok()).filter(|note| note.document.is_note()).collect();
-        notes.sort_by_key(|note| Reverse(note.time()));
-        Ok(notes)
+    fn list<'a>(&self, folders: impl IntoIterator<Item = &'a PathBuf>) -> Result<Listing> {
+        let mut listing = Listing::default();
+        for folder in folders {
+            for path in file::list_of(folder, "md")?.iter().filter(|path| self.holds(path)) {
+                match Note::read(path) {
+                    Ok(note) => listing.notes.push(note),
+                    Err(error) => listing.unreadable.push(format!("{error:#}")),
+                }
+            }
+        }
+        listing.notes.sort_by_key(|note| Reverse(note.time()));
+        Ok(listing)
     }
 
     fn history_folder(&self) -> Result<PathBuf> {
         let history = self.path.join(".history");
-        ensure!(file::is_inside(&history, &self.path), say::history_leads_outside(&history));
+        ensure!(!history.is_symlink(), system::is_a_link(&history));
         Ok(history)
+    }
+
+    /// Every change to the folder is made under this lock.
+    fn lock(&self) -> Result<File> {
+        if let Some(link) = &self.link {
+            bail!(say::folder_is_a_link(link));
+        }
+        file::ordinary_dir(&self.path)?;
+        lock::hold(&self.path)
     }
 
     /// Stores a note as `stem.md`, or as `stem-2.md` and so on if `may_replace` refuses the note
@@ -102,26 +153,26 @@ impl NotesFolder {
         &self,
         stem: &str,
         may_replace: impl Fn(&Note) -> bool,
-        compose: impl FnOnce(&Path) -> String,
+        compose: impl FnOnce(&Path) -> Vec<u8>,
     ) -> Result<Note> {
-        file::ordinary_dir(&self.path)?;
-        let _lock = lock::hold(&self.path)?;
+        let _lock = self.lock()?;
         let is_free = |path: &PathBuf| match path.symlink_metadata() {
             Ok(found) => found.is_file() && Note::read(path).is_ok_and(|note| may_replace(&note)),
             Err(_) => true,
         };
         let path = numbered(&self.path, stem).find(is_free).with_context(|| say::too_many_called(stem))?;
-        let text = compose(&path);
-        ensure!(text.len() as u64 <= MOST_NOTE, say::too_large(MOST_NOTE / MIB));
+        let bytes = compose(&path);
+        ensure!(bytes.len() as u64 <= MOST_NOTE, say::too_large(MOST_NOTE / MIB));
         self.archive(&path)?;
-        file::replace(&path, text.as_bytes(), PRIVATE)?;
+        file::replace(&path, &bytes, PRIVATE)?;
         Note::read(&path)
     }
 
     /// Moves a note to the history, and returns the name under which it can be restored.
     pub fn remove(&self, note: &Note) -> Result<String> {
-        ensure!(note.path.parent() == Some(&self.path), say::not_in_folder(&note.path, &self.path));
-        let _lock = lock::hold(&self.path)?;
+        let is_here = self.folders().any(|folder| note.path.parent() == Some(folder));
+        ensure!(is_here, say::not_in_folder(&note.path, &self.path));
+        let _lock = self.lock()?;
         let kept = self.archive(&note.path)?;
         file::remove(&note.path)?;
         Ok(kept.as_deref().map(file::stem).unwrap_or_default())
@@ -137,7 +188,8 @@ impl NotesFolder {
             .into_iter()
             .find(|note| [note.name(), original(note), note.slug()].iter().any(|known| known == name));
         let note = found.with_context(|| say::none_in_history(name))?;
-        self.store(&original(&note), |_| true, |_| note.document.text.clone())
+        let bytes = file::read(&note.path, MOST_NOTE)?.with_context(|| say::no_note_at(&note.path))?;
+        self.store(&original(&note), |_| true, |_| bytes)
     }
 
     fn archive(&self, path: &Path) -> Result<Option<PathBuf>> {

@@ -9,12 +9,15 @@ pub mod drift;
 pub mod find;
 mod folder;
 mod front;
+pub mod order;
 pub mod recall;
 pub mod secrets;
+mod work_tree;
 
 pub use document::{Document, INHERITED};
-pub use folder::{Note, NotesFolder};
+pub use folder::{Listing, Note, NotesFolder};
 pub use front::{Front, Status, time};
+pub use work_tree::WorkTree;
 
 #[cfg(test)]
 mod tests {

@@ -30,12 +30,22 @@ const PATTERNS: [(&str, &str); 16] = [
     ("a JSON web token", r"\beyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{10,}"),
 ];
 /// These forms say little, so the value itself must look random too.
-const LOOSE_PATTERNS: [(&str, &str); 3] = [
-    ("a password in a URL", r"://[^\s:/@]+:([^\s:/@$<{*]{6,})@"),
-    ("a bearer token", r"\bBearer ([A-Za-z0-9._~+/-]{24,})"),
+const LOOSE_PATTERNS: [(&str, &str); 4] = [
+    ("a password in a URL", r"://[^\s:/@]*:([^\s:/@$<{*]{6,})@"),
+    ("a bearer token", r"\b(?i:bearer|authorization: basic) +([A-Za-z0-9._~+/-]{20,})"),
+    // A name, then whatever quotes, Markdown or table cell lie between it and its value.
     (
         "a credential",
-        r#"(?i:secret|token|password|passwd|api_?key|account_?key)["']?\s*[:=]\s*["']?([A-Za-z0-9+/_-]{20,})"#,
+        concat!(
+            r"(?i:secret|token|pass(?:word|wd|phrase)|[_-]pass\b|\bpwd|credentials?",
+            r"|(?:api|access|account|app|auth|client|encryption|licen[sc]e|master|private|signing)[ _-]?key)",
+            r"(?i:[ _-]?(?:key|base|value|prod|production|staging|live|dev|test|\d+))*",
+            r#"["'`*_\]) ]*(?:[:=|]|:=|=>|\bis\b|`)["'`* \t]*([A-Za-z0-9+/_-][A-Za-z0-9+/_!@#$%^&*.~=-]{15,})"#,
+        ),
+    ),
+    (
+        "a credential",
+        r#"--[a-z-]*(?:password|token|secret|api-key) +["']?([A-Za-z0-9+/_][A-Za-z0-9+/_!@#%^&*.~=-]{15,})"#,
     ),
 ];
 
@@ -57,7 +67,7 @@ pub fn find(text: &str) -> Vec<(Range<usize>, &'static str)> {
             regex.captures_iter(text.as_bytes()).filter_map(|groups| groups.get(1).or(groups.get(0)));
         found.extend(
             values
-                .filter(|value| at < PATTERNS.len() || looks_random(value.as_bytes()))
+                .filter(|value| at < PATTERNS.len() || looks_random(&text[value.range()]))
                 .map(|value| (value.range(), kind)),
         );
     }
@@ -70,11 +80,31 @@ pub fn find(text: &str) -> Vec<(Range<usize>, &'static str)> {
     found
 }
 
-/// Hashes and UUIDs have one case, and words and names have no digits.
-fn looks_random(value: &[u8]) -> bool {
-    value.iter().any(u8::is_ascii_digit)
-        && value.iter().any(u8::is_ascii_lowercase)
-        && (value.iter().any(u8::is_ascii_uppercase) || value.len() < 20)
+/// A variable's name, a path or a vault's address is mostly made of words, and a secret is not. A UUID or a
+/// number is taken for an id.
+fn looks_random(value: &str) -> bool {
+    let value = value.trim_end_matches(['.', '*']);
+    let is_an_id =
+        uuid::Uuid::try_parse(value).is_ok() && value.contains('-') || !value.contains(char::is_alphabetic);
+    // A capital after a small letter begins a new word, as in `accessToken`.
+    let runs = value.as_bytes().chunk_by(|a, b| {
+        a.is_ascii_alphabetic()
+            && b.is_ascii_alphabetic()
+            && !(a.is_ascii_lowercase() && b.is_ascii_uppercase())
+    });
+    let in_words: usize = runs.filter(|run| is_like_a_word(run)).map(<[u8]>::len).sum();
+    let is_short_and_mixed = value.len() < 16 && value.contains(|c: char| c.is_ascii_digit());
+    !is_an_id
+        && (is_short_and_mixed || in_words * 5 < value.bytes().filter(u8::is_ascii_alphanumeric).count() * 3)
+}
+
+fn is_like_a_word(run: &[u8]) -> bool {
+    let is_vowel = |letter: &u8| b"aeiouy".contains(&letter.to_ascii_lowercase());
+    let has_one_case = run[1..].iter().all(u8::is_ascii_lowercase) || run.iter().all(u8::is_ascii_uppercase);
+    run.len() >= 3
+        && has_one_case
+        && run.iter().any(is_vowel)
+        && run.split(is_vowel).all(|consonants| consonants.len() <= 3)
 }
 
 pub fn redact(text: &str) -> String {
@@ -85,4 +115,23 @@ pub fn redact(text: &str) -> String {
         from = range.end;
     }
     redacted + &text[from..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fuzz::seeded;
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(seeded(200))]
+
+        #[test]
+        fn a_random_value_is_found_however_it_is_labelled(value in "([A-Za-z]{3}[0-9]){2}[A-Za-z0-9]{16}") {
+            for form in ["SECRET_KEY=%", "redis://:%@host", "**Password:** `%`", "| API key | % |", "--token %"] {
+                let text = form.replace('%', &value);
+                prop_assert!(!redact(&text).contains(&value), "{}", text);
+            }
+        }
+    }
 }

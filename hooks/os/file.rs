@@ -2,6 +2,7 @@
 
 use crate::say::system::{self as say, cannot};
 use crate::text;
+use crate::text::Decoded;
 use anyhow::{Context, Result, bail, ensure};
 use rustix::fs::OFlags;
 use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
@@ -41,9 +42,32 @@ pub fn read(path: &Path, most: u64) -> Result<Option<Vec<u8>>> {
     read_all(file, length, most).with_context(|| cannot("read", path)).map(Some)
 }
 
-/// A file that people edit, in whatever encoding and line ends they saved it.
-pub fn read_text(path: &Path, most: u64) -> Result<Option<String>> {
-    Ok(read(path, most)?.map(|bytes| text::decode(&bytes)))
+/// A file that people edit, with its lines ended by `\n` however they saved it.
+#[derive(Clone, Debug, Default)]
+pub struct TextFile {
+    pub text: String,
+    /// Some of the file is not text. It can be shown with this warning, and must never be rewritten.
+    pub warning: Option<String>,
+}
+
+impl TextFile {
+    pub fn new(path: &Path, bytes: &[u8]) -> Self {
+        let Decoded { text, is_lossy } = text::decode(bytes);
+        let warning = (is_lossy || text.contains('\0')).then(|| say::not_text(path));
+        Self { text: text.replace("\r\n", "\n").replace('\r', "\n"), warning }
+    }
+
+    /// The text, for a caller that is going to store it.
+    pub fn intact(self) -> Result<String> {
+        match self.warning {
+            Some(warning) => bail!(warning),
+            None => Ok(self.text),
+        }
+    }
+}
+
+pub fn read_text(path: &Path, most: u64) -> Result<Option<TextFile>> {
+    Ok(read(path, most)?.map(|bytes| TextFile::new(path, &bytes)))
 }
 
 pub fn read_all(source: impl Read, expected: u64, most: u64) -> Result<Vec<u8>> {
@@ -119,7 +143,8 @@ pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
         other => other.with_context(|| cannot("list", folder))?,
     };
-    let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+    let paths: io::Result<Vec<PathBuf>> = entries.map(|entry| Ok(entry?.path())).collect();
+    let mut paths = paths.with_context(|| cannot("list", folder))?;
     paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     Ok(paths)
 }
@@ -168,4 +193,11 @@ pub fn resolve(path: &Path) -> Result<PathBuf> {
 /// Whether `path` lies in `folder` once symlinks are followed.
 pub fn is_inside(path: &Path, folder: &Path) -> bool {
     matches!((resolve(path), resolve(folder)), (Ok(path), Ok(folder)) if path.starts_with(&folder))
+}
+
+/// The first symlink on the way from the folder `base` down to `path`. A cloned repository can bring such
+/// a link, to make us write somewhere else.
+pub fn link_between(base: &Path, path: &Path) -> Option<PathBuf> {
+    let below = path.ancestors().take_while(|part| *part != base);
+    below.filter(|part| part.is_symlink()).last().map(Path::to_owned)
 }

@@ -34,7 +34,8 @@ fn parse(line: &[u8]) -> Option<Row> {
 impl PaneLedger {
     fn bytes(&self) -> Result<Vec<u8>> {
         let bytes = file::read(&self.path, MOST_BYTES)?.unwrap_or_default();
-        ensure!(!matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]), say::ledger_is_utf16(&self.path));
+        // Rows keep their bytes and other tools append to the file, so no other encoding can be kept up.
+        ensure!(!bytes.contains(&0), say::ledger_is_utf16(&self.path));
         Ok(bytes)
     }
 

@@ -61,9 +61,13 @@ pub fn inherit(scope: &Scope, giver: &SessionId) -> Result<()> {
 /// A line for each of the session's own rows.
 pub fn describe_children(scope: &Scope, state: &State) -> Vec<String> {
     let own_panes = state.client.claimed_pane_ids();
-    let rows = ledger_files(scope, state)
-        .into_iter()
-        .flat_map(|path| PaneLedger { path }.rows().unwrap_or_default());
+    let (mut rows, mut failures) = (Vec::new(), Vec::new());
+    for path in ledger_files(scope, state) {
+        match (PaneLedger { path }).rows() {
+            Ok(more) => rows.extend(more),
+            Err(error) => failures.push(say::panes::children_unknown(&error)),
+        }
+    }
     let describe = |row: Row| {
         let keys = ["agent", "status", "suggestion", "session_id", "worktree", "note"];
         let fields = keys.into_iter().filter_map(|key| Some(format!("{key} {}", row.text(key)?)));
@@ -72,5 +76,5 @@ pub fn describe_children(scope: &Scope, state: &State) -> Vec<String> {
     };
     let is_ours =
         |row: &Row| row.belongs_to(scope.session.as_ref(), &own_panes) && row.status() != AgentStatus::Gone;
-    rows.filter(is_ours).map(describe).collect()
+    rows.into_iter().filter(is_ours).map(describe).chain(failures).collect()
 }

@@ -99,7 +99,7 @@ fn visit(
         is_last_of_workspace: multiplexer.panes_in(&live.workspace)? <= 1,
         found: seen.evidence(scope, &row, &live).found(),
         suggestion: seen.suggestion(&row),
-        has_unsent_text: scope.has_unsent_text(&live.pane),
+        has_unsent_text: scope.has_unsent_text(&live.pane)?,
         unfinished: verdict::unfinished(seen.role(&row), &seen.state),
     };
     let status = match facts.found {
@@ -162,8 +162,14 @@ impl Seen {
         let client = running.as_ref().map(|client| client.process.pid);
         let detected = live.session().and_then(|session| session.parse().ok());
         let session = detected.or(running.map(|client| client.session)).or_else(|| row.get("session_id"));
-        let state =
-            session.as_ref().and_then(|session| scope.paths.ledger(session).read().ok()).unwrap_or_default();
+        let mut state = State::default();
+        if let Some(ledger) = session.as_ref().map(|session| scope.paths.ledger(session)) {
+            anyhow::ensure!(
+                ledger.unreadable_lines().with_context(say::ledger_unread)? == 0,
+                say::ledger_unread()
+            );
+            state = ledger.read()?;
+        }
         Ok(Self { session, state, client })
     }
 

@@ -37,6 +37,7 @@ sentences! {
         "Context is at the urgent level, which cannot be deferred. Give the suggestion in this reply.";
     muted() => "No more suggestions in this session; `handoff mute --undo` brings them back.";
     unmuted() => "Suggestions are on again.";
+    counts_unknown() => "counts unknown (handoff doctor)";
     count_is(counter: &str, count: u64) => "{counter} is {count}";
     no_such_counter(counter: &str, known: &str) => "there is no counter {counter:?}; the counters are {known}";
     no_sessions(names: &AgentNames) =>

@@ -16,6 +16,8 @@ sentences! {
         "It may change things and names no dispatch file. Write one with `handoff dispatch new NAME` and give \
          its path in the prompt, or start the prompt with \"Read-only:\" if it changes nothing.";
 
+    file_is_missing() => "The dispatch file that it names does not exist. Give the path that `handoff dispatch new` printed.";
+
     // The route, and the reasons for it.
     route_lead(reason: &str) => "lead: edit it yourself, as {reason}.";
     route_inline(channel: &str, reason: &str) =>
@@ -51,6 +53,12 @@ sentences! {
         one_line(text, 40);
 
     // Why a dispatch cannot be accepted.
+    not_filled_in(name: &str) =>
+        "{name} is not ready to send; write its `## Task`, and put a command in its `## Verify` block";
+    workspace_changed(name: &str) =>
+        "the Workspace of {name} was changed after it was sent; put it back, or send it anew with \
+         `handoff dispatch set {name} rework`";
+    no_new_evidence(name: &str) => "{name} has no new evidence since its rework; add it with --evidence";
     no_evidence(name: &str, section: &str) =>
         "{name} has no returned evidence; put it under `## {section}`, or give --evidence";
     never_sent(name: &str) =>
@@ -75,7 +83,10 @@ sentences! {
     timed_out(seconds: f64) => "timed out after {seconds:.1} s";
     killed(seconds: f64) => "killed after {seconds:.1} s";
     run_proves_nothing() =>
-        "the Verify block was changed after it was sent, so this run cannot support `accepted`";
+        "the Verify block or its folder is not the one that was sent, so this run cannot support `accepted`";
+    tree_unchanged() =>
+        "the work tree has not changed since this dispatch was sent, and a block that passed before the work \
+         proves nothing";
     not_a_repository() => "git: not a repository";
     git_position(branch: &str, head: &str, uncommitted: usize) =>
         "git: {branch} at {head}, {} uncommitted", plural(uncommitted, "path");
@@ -94,6 +105,7 @@ fn all_of(objections: &[Objection]) -> String {
         Objection::NoModel { hand } => names_no_model(hand),
         Objection::LeadsOwnModel { hand } => names_the_leads_model(hand),
         Objection::NoDispatchFile => names_no_file(),
+        Objection::DispatchFileMissing => file_is_missing(),
     });
     words.collect::<Vec<_>>().join(" ")
 }

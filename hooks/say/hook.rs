@@ -1,6 +1,6 @@
 //! Turns a reaction's notices into a hook's reply.
 
-use super::{AgentNames, counting, dispatch, items, settings, succession, team};
+use super::{AgentNames, counting, dispatch, items, succession, team};
 use crate::session::advice::Speech;
 use crate::session::react::Notice;
 use crate::text::commas;
@@ -30,6 +30,10 @@ impl Reply {
         Self { to_model: vec![words], ..Self::default() }
     }
 
+    pub fn to_both(words: &str) -> Self {
+        Self { to_user: vec![signed(words)], ..Self::to_model(signed(words)) }
+    }
+
     /// `operator` names the running operator through whom this session reaches the user, if it has one.
     pub fn add(&mut self, notice: &Notice, names: &AgentNames, operator: Option<&str>) {
         let line = match notice {
@@ -41,7 +45,7 @@ impl Reply {
             }
             Notice::Briefing(role, name) => return self.to_model.extend(team::briefing(role, name, names)),
             Notice::BadSetting(problem) => {
-                return self.to_user.push(signed(&settings::default_is_used(problem)));
+                return self.to_user.push(signed(problem));
             }
             Notice::Rename(name) => return self.title = Some(name.clone()),
             Notice::Gate { objections, refused: true } => {
@@ -58,6 +62,7 @@ impl Reply {
             Notice::TypedDuringHandoff => succession::typed_during_handoff(),
             Notice::PostedDuringHandoff => team::posting_is_frozen(),
             Notice::ItemArrived(entry, advice) => items::arrived(entry, advice, names),
+            Notice::ItemAskedAgain(entry) => items::asked_again(entry),
             Notice::ItemRepeated(entry) => items::repeated(entry),
             Notice::ItemClosed { key, closes } => items::closed(key, *closes),
             Notice::ItemStaysOpen { key, questions } => items::stays_open(key, questions),

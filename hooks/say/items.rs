@@ -5,7 +5,7 @@ use crate::session::ids::ItemId;
 use crate::session::items::{Entry, Question};
 use crate::session::react::ArrivalAdvice;
 use crate::text::markdown::{bullets, fenced};
-use crate::text::{commas, one_line, shell_word};
+use crate::text::{clip, commas, error_line, one_line, shell_word};
 
 sentences! {
     recorded(id: &ItemId, advice: &str) =>
@@ -24,6 +24,14 @@ sentences! {
     id_was_reused(key: &ItemId) => "The sender reused this id with other text; in commands, call this one {key}.";
     repeated(entry: &Entry) =>
         "{} came before with the same text, and is {}; it counts once.", entry.item.id, entry.state_name();
+    asked_again(entry: &Entry) =>
+        "{} was closed, and its sender has asked it again, so it is open again and its count is taken back. \
+         Answer it anew. What was sent before:\n{}",
+        entry.key, clip(&with_answers(entry), 2000);
+    not_stored(ids: &str, error: &anyhow::Error) =>
+        "item {ids} could not be recorded ({}), so no count or note will have it. Deal with it in this turn, \
+         or record it with `handoff item add` once that is mended.",
+        error_line(error, 300);
     closed(key: &ItemId, closes: u64) =>
         "{key} is closed ({closes} so far). If it is not, run `handoff item reopen {}`.", shell_word(key.as_str());
     stays_open(key: &ItemId, questions: &[u32]) =>

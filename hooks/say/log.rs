@@ -25,7 +25,7 @@ pub fn event(event: &Event) -> Option<String> {
             format!("{counter} corrected by hand ({by:+})")
         }
         Event::Item(event) => item(event)?,
-        Event::Advice(event) => advice(event),
+        Event::Advice(event) => advice(event)?,
         Event::Role(role) => format!("role set to {role}"),
         Event::Team(TeamEvent::HoldSent(to)) => format!("{to} told to hold"),
         Event::Team(TeamEvent::ReleaseSent(to)) => format!("{to} released"),
@@ -39,9 +39,11 @@ pub fn event(event: &Event) -> Option<String> {
     })
 }
 
-fn advice(event: &AdviceEvent) -> String {
+fn advice(event: &AdviceEvent) -> Option<String> {
     let names = |levels: &[Level]| commas(levels.iter().map(Level::name));
-    match event {
+    Some(match event {
+        AdviceEvent::Starting(_) => return None,
+        AdviceEvent::Rearmed(levels) => format!("far below the level again ({})", names(levels)),
         AdviceEvent::Raised { levels, stage: Stage::Hinted } => {
             format!("suggestion hinted to the model ({})", names(levels))
         }
@@ -53,7 +55,7 @@ fn advice(event: &AdviceEvent) -> String {
         AdviceEvent::Muted(true) => "suggestions muted".into(),
         AdviceEvent::Muted(false) => "suggestions unmuted".into(),
         AdviceEvent::Compacted { .. } => "compacted".into(),
-    }
+    })
 }
 
 fn item(event: &ItemEvent) -> Option<String> {

@@ -46,6 +46,7 @@ sentences! {
     redacted(kind: &str) => "[redacted: {kind}]";
     written_by(session: &SessionId) =>
         "Written by session {session}; `handoff recall WORDS` searches what was said there.";
+    jobs_unknown(error: &anyhow::Error) => "This list may be incomplete: {}", crate::text::error_line(error, 300);
     live_job(id: &str, what: &str) => "Live in the old session at the save: {id} ({what})";
     unfinished_dispatch(path: &Path, status: &str) =>
         "Unfinished dispatch: {} ({status}); `handoff dispatch resume` prints it", path.display();
@@ -67,10 +68,10 @@ sentences! {
         "there is no note for this {role} session in {}; name one from `handoff list`, or write one with \
          `handoff rescue`",
         folder.display();
+    newest_is_unknown(fault: &str) => "the newest note is not known ({fault}); mend that, or name a note";
     none_in_history(name: &str) =>
         "no replaced or removed note is called {name:?}; `handoff list --all` shows them";
-    not_a_note(reference: &str) =>
-        "{reference} is not a handoff note: it has no Goal, Decisions or Next section";
+    not_a_note(reference: &str) => "{reference} is not a note: its name does not end in .md, and it has no Goal section";
     is_outside(reference: &str, project: &Path) =>
         "{reference} is outside the project and its notes folder, and no session here saved it; copy it into {}",
         project.display();
@@ -80,8 +81,10 @@ sentences! {
         "{} leads outside the project, to {}; remove the link, or name that folder as notes.folder in your own \
          config.toml",
         folder.display(), target.display();
-    history_leads_outside(history: &Path) =>
-        "{} is a link that leads outside the notes folder; remove it", history.display();
+    folder_is_a_link(link: &Path) =>
+        "{} is a link, and no write follows a link in a project; remove it, or name its target as \
+         notes.folder in your own config.toml",
+        link.display();
     too_many_called(name: &str) => "too many notes are called {name}; remove some with `handoff rm`";
     too_large(most_mib: u64) =>
         "the note would be over the limit of {most_mib} MiB; close the items that are done";

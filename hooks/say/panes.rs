@@ -3,7 +3,7 @@
 use super::AgentNames;
 use crate::session::client::Pane;
 use crate::session::ids::PaneId;
-use crate::text::one_line;
+use crate::text::{error_line, one_line};
 use std::fmt;
 use std::path::Path;
 
@@ -67,6 +67,9 @@ sentences! {
     has_another_command() => "another command is in its foreground";
     is_working() => "it is working";
     is_blocked() => "it is blocked and needs the user";
+    input_box_unread() => "its screen could not be read, so it may hold unsent text";
+    ledger_unread() => "its session's ledger could not be read in full, so it may be waiting for something";
+    children_unknown(error: &anyhow::Error) => "Some child panes may be missing here: {}", error_line(error, 300);
     user_is_typing() => "the user is typing in it";
     has_not_reported() => "it is idle and has not reported that it finished";
     state_is_unknown() => "its state is unknown";

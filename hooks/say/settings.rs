@@ -5,11 +5,11 @@ use std::path::Path;
 
 sentences! {
     at_line(file: &Path, line: usize) => "{}, line {line}", file.display();
-    default_is_used(problem: &str) => "{problem}. The default is used meanwhile.";
+
     file_is_ignored(error: &str) => "{}; the whole file is ignored until this is mended", one_line(error, 200);
     linked_from_outside() => "it is a link to a file outside the project; put the file itself there";
     /// `complaint` is one of those below.
-    about_key(key: &str, complaint: &str) => "`{}` {complaint}", one_line(key, 60);
+    about_key(key: &str, complaint: &str) => "`{}` {complaint} (the line is ignored meanwhile)", one_line(key, 60);
     is_the_users_own() => "may be set only in your own config.toml, not by a project";
     is_unknown() => "is not a setting; `handoff config` lists them";
     is_misspelt(nearest: &str) => "is not a setting; did you mean `{nearest}`?";

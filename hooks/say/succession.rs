@@ -56,6 +56,11 @@ sentences! {
     was_cancelled() => "it was cancelled";
     successor_exited(successor: &SessionId) =>
         "session {successor}, which took it over, has exited; `handoff start` starts another";
+    taken_back() => "the work was taken back meanwhile";
+    takeover_failed(error: &anyhow::Error) =>
+        "this session could not settle whether it has another session's work ({}). Do none of that work until \
+         `handoff resume` succeeds; `handoff doctor` may say more.",
+        crate::text::error_line(error, 300);
     resumed_here() => "this session resumed the work";
 
     // `cancel`.

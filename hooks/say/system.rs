@@ -11,6 +11,13 @@ sentences! {
     cannot(action: &str, path: &Path) => "cannot {action} {}", path.display();
     cannot_read_stdin() => "cannot read stdin";
     not_a_file(path: &Path) => "{} is not a regular file", path.display();
+    not_text(path: &Path) =>
+        "{} is not UTF-8 text, so a part of it is unreadable and it is never rewritten; save it as UTF-8",
+        path.display();
+    is_a_link(link: &Path) =>
+        "{} is a link, and no write follows a link in a project; put the file or folder itself there",
+        link.display();
+    git_unknown(error: &anyhow::Error) => "Git's state is unknown: {}", crate::text::error_line(error, 400);
     over_the_limit(most_mib: u64) => "it is over the limit of {most_mib} MiB";
     link_loop(path: &Path) => "{} has too many levels of symlinks", path.display();
     is_locked(path: &Path) => "another process holds the lock on {}", path.display();

@@ -49,6 +49,10 @@ pub enum AdviceEvent {
     Delivered {
         levels: Vec<Level>,
     },
+    /// These levels are to be raised again when they are due.
+    Rearmed(Vec<Level>),
+    /// These levels now start a handoff. They are raised again if they were only suggested before.
+    Starting(Vec<Level>),
     Muted(bool),
     /// The client writes its transcript late, so the last row may still give the size from before the
     /// compaction. `stale` is that row, which is ignored from now on.
@@ -91,6 +95,8 @@ pub struct Advice {
     /// The raised levels whose line the user has yet to read.
     pending: Vec<Level>,
     stage: Option<Stage>,
+    /// The levels that have been found to start a handoff, and not only to suggest one.
+    starting: Vec<Level>,
     pub muted: bool,
     pub stale: Option<Reading>,
 }
@@ -109,13 +115,27 @@ impl Advice {
             AdviceEvent::Muted(muted) => self.muted = muted,
             AdviceEvent::Compacted { stale } => {
                 self.stale = stale;
-                self.raised.retain(Level::is_count);
-                self.pending.retain(Level::is_count);
-                if self.pending.is_empty() {
-                    self.stage = None;
-                }
+                self.rearm(&[Level::Context, Level::Urgent]);
+            }
+            AdviceEvent::Rearmed(levels) => self.rearm(&levels),
+            AdviceEvent::Starting(levels) => {
+                self.raised.retain(|level| !levels.contains(level));
+                self.starting.extend(levels);
             }
         }
+    }
+
+    fn rearm(&mut self, levels: &[Level]) {
+        for known in [&mut self.raised, &mut self.pending, &mut self.starting] {
+            known.retain(|level| !levels.contains(level));
+        }
+        if self.pending.is_empty() {
+            self.stage = None;
+        }
+    }
+
+    pub fn is_starting(&self, level: &Level) -> bool {
+        self.starting.contains(level)
     }
 
     fn raise(&mut self, levels: &[Level]) {

@@ -31,7 +31,10 @@ pub struct Client {
 impl Client {
     /// No event tells everything about the client. This fills its gaps from what was `known` before.
     pub fn or(self, known: &Self) -> Self {
-        let known = known.clone();
+        let mut known = known.clone();
+        if self.model.is_some() && known.model.is_some() && self.model != known.model {
+            (known.window, known.effort) = (None, None);
+        }
         Self {
             name: self.name.or(known.name),
             transcript: self.transcript.or(known.transcript),

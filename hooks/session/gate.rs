@@ -2,6 +2,9 @@
 
 use serde::Serialize;
 
+/// How many mentions of a dispatch file are looked at, and how many starts are tried for each.
+const MOST_PATHS: usize = 20;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Gate {
@@ -54,10 +57,11 @@ pub enum Objection {
     NoModel { hand: &'static str },
     LeadsOwnModel { hand: &'static str },
     NoDispatchFile,
+    DispatchFileMissing,
 }
 
 impl Spawn {
-    pub fn objections(&self, lead: Option<&str>, models: &Models) -> Vec<Objection> {
+    pub fn objections(&self, lead: Option<&str>, models: &Models, file_exists: bool) -> Vec<Objection> {
         let hand = models.hand_for(lead);
         let mut objections = Vec::new();
         match (&self.model, lead) {
@@ -67,8 +71,13 @@ impl Spawn {
             }
             _ => {}
         }
-        if !self.is_read_only() && !self.names_a_dispatch_file() {
-            objections.push(Objection::NoDispatchFile);
+        if !self.is_read_only() && !file_exists {
+            let names_none = self.dispatch_files().is_empty();
+            objections.push(if names_none {
+                Objection::NoDispatchFile
+            } else {
+                Objection::DispatchFileMissing
+            });
         }
         objections
     }
@@ -78,12 +87,25 @@ impl Spawn {
         self.only_reads || said.lines().any(marks_read_only)
     }
 
-    /// Whether the prompt names a `dispatch/NN-name.md`.
-    fn names_a_dispatch_file(&self) -> bool {
-        self.prompt.split("dispatch/").skip(1).any(|rest| {
-            rest.starts_with(|c: char| c.is_ascii_digit())
-                && rest.split_whitespace().next().is_some_and(|name| name.contains(".md"))
-        })
+    /// Each path to a `dispatch/NN-name.md` that the prompt may mean. A path can hold spaces, so every word
+    /// before it on its line is tried as its start.
+    pub fn dispatch_files(&self) -> Vec<&str> {
+        let mut paths = Vec::new();
+        for (at, folder) in self.prompt.match_indices("dispatch/").take(MOST_PATHS) {
+            let name = self.prompt[at + folder.len()..].split(char::is_whitespace).next().unwrap_or_default();
+            if let Some((stem, _)) = name.split_once(".md")
+                && stem.starts_with(|c: char| c.is_ascii_digit())
+            {
+                let end = at + folder.len() + stem.len() + ".md".len();
+                let line_start = self.prompt[..at].rfind('\n').map_or(0, |newline| newline + 1);
+                let breaks = self.prompt[line_start..at]
+                    .rmatch_indices([' ', '`', '"', '\'', '(', '[', '@', '*', '=']);
+                let starts =
+                    breaks.map(|(before, _)| line_start + before + 1).take(MOST_PATHS).chain([line_start]);
+                paths.extend(starts.map(|start| &self.prompt[start..end]));
+            }
+        }
+        paths
     }
 }
 

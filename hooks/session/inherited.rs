@@ -3,6 +3,7 @@
 use super::ids::SessionId;
 use crate::text::fingerprint;
 use serde::{Deserialize, Serialize};
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,10 +67,11 @@ impl Inherited {
             }
             InheritedEvent::Resumed { note, decisions } => {
                 self.note = Some(note);
-                let known: Vec<String> = self.decisions.iter().map(Decision::wording).collect();
+                let known: HashSet<String> = self.decisions.iter().map(Decision::wording).collect();
                 self.decisions.extend(decisions.into_iter().filter(|new| !known.contains(&new.wording())));
             }
             InheritedEvent::Retired(names) => {
+                let names: HashSet<String> = names.into_iter().collect();
                 self.decisions.retain(|decision| !names.contains(&decision.name()))
             }
             InheritedEvent::Baseline(tokens) => self.baseline = Some(tokens),

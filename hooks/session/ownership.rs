@@ -34,7 +34,16 @@ pub fn transfer(ledgers: &dyn Ledgers, from: &SessionId, to: &SessionId) -> Resu
         return Ok(());
     }
     ledgers.update(to, &|journal| {
-        journal.extend(entries.iter().map(|entry| Event::Item(ItemEvent::Inherited(entry.item.clone()))));
+        for Entry { item, .. } in &entries {
+            journal.push(Event::Item(ItemEvent::Inherited(item.clone())));
+            // The receiver may have answered this same question, which its sender has since asked again.
+            if let Some(known) = journal.inbox.find_same(item)
+                && item.state.is_open()
+                && known.reopens_if_asked_again()
+            {
+                journal.push(Event::Item(ItemEvent::Reopened(known.key.clone())));
+            }
+        }
         Ok(())
     })?;
     ledgers.update(from, &|journal| {
@@ -136,12 +145,26 @@ pub fn adopt(ledgers: &dyn Ledgers, from: &SessionId, to: &SessionId) -> Result<
         if !has_role_of_its_own && journal.team_role() != old.team_role() {
             journal.push(Event::Role(old.team_role()));
         }
-        if old.team != Team::default() {
-            journal.push(Event::Team(TeamEvent::Inherited(old.team.clone())));
-        }
+        inherit_team(journal, to, &old);
         Ok(())
     })?;
     transfer(ledgers, from, to)
+}
+
+/// Gives `heir` the holds and the item numbers of the session `old`.
+fn inherit_team(journal: &mut Journal, heir: &SessionId, old: &State) {
+    if old.team != Team::default() {
+        journal.push(Event::Team(TeamEvent::Inherited(old.team.clone())));
+    }
+    // If the work is coming back, a hold that `heir` remembers may have ended since it left.
+    if old.inherited.descends_from(heir) {
+        let released = journal.team.holders.keys().filter(|holder| !old.team.holders.contains_key(*holder));
+        let mut events: Vec<TeamEvent> = released.cloned().map(TeamEvent::ReleaseSent).collect();
+        if journal.team.held && !old.team.held {
+            events.push(TeamEvent::Held(false));
+        }
+        journal.extend(events.into_iter().map(Event::Team));
+    }
 }
 
 /// Fetches the items that reached `ancestors` after they had handed their work to `session`. Their own
@@ -185,6 +208,11 @@ pub fn reclaim_from_the_dead(
     if !has_died(ledgers, successor)? {
         return Ok(None);
     }
+    let dead = ledgers.read(&last)?;
+    ledgers.update(session, &|journal| {
+        inherit_team(journal, session, &dead);
+        Ok(())
+    })?;
     transfer(ledgers, &last, session)?;
     hand_over(ledgers, &last, session, &why(&last))?;
     Ok(Some(last))

@@ -21,6 +21,8 @@ pub struct Policy {
     pub context_starts: bool,
     pub gate: Gate,
     pub sweep_on_stop: bool,
+    /// The policy from the user's settings alone. It is `None` if the project's file changes nothing.
+    pub users_own: Option<Box<Policy>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

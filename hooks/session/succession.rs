@@ -157,6 +157,8 @@ pub struct Succession {
     pub close: Close,
     /// Every note saved, oldest first.
     pub notes: Vec<SavedNote>,
+    /// How many notes had been saved when the work last came back from a successor.
+    pub saves_before_taking_back: Option<usize>,
     /// Nothing was typed since the last save.
     pub note_is_fresh: bool,
     /// The slug given to `draft`.
@@ -232,8 +234,10 @@ impl Succession {
                     }
                 }
             }
-            Step::Revoked { why, .. } | Step::Abandoned { why } | Step::Reclaimed { why, .. } => {
-                self.end(Reason::Recorded(why))
+            Step::Revoked { why, .. } | Step::Abandoned { why } => self.end(Reason::Recorded(why)),
+            Step::Reclaimed { why, .. } => {
+                self.saves_before_taking_back = Some(self.notes.len());
+                self.end(Reason::Recorded(why));
             }
             Step::TakenOver(by) => self.phase = Phase::Handed(by),
             Step::Armed(pane) => self.close = Close::Armed(pane),

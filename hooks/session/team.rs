@@ -17,13 +17,23 @@ pub enum Signal {
 }
 
 impl Signal {
+    const WORDS: [(&str, Self); 3] =
+        [("hold", Self::Hold), ("ready", Self::Release), ("hold ended", Self::Release)];
+
+    /// The signal that a message starts with, in any letter case and inside any Markdown.
     pub fn of(message: &str) -> Option<Self> {
-        let (word, _) = message.trim_start_matches(['*', '_', ' ', '\n']).split_once(':')?;
-        match word.trim_end_matches(['*', '_']).to_ascii_lowercase().as_str() {
-            "hold" => Some(Self::Hold),
-            "ready" | "hold ended" => Some(Self::Release),
-            _ => None,
-        }
+        let (label, _) = message.split_once(':')?;
+        let label = label.trim_matches(|c: char| !c.is_alphanumeric());
+        Self::WORDS.iter().find(|(word, _)| word.eq_ignore_ascii_case(label)).map(|&(_, signal)| signal)
+    }
+
+    /// Whether a signal stands anywhere in `message`, as in ``Resend it after `Ready:` ``.
+    pub fn is_named_in(message: &str) -> bool {
+        let plain = message.to_ascii_lowercase().replace(['*', '_', '`'], "");
+        Self::WORDS.iter().any(|(word, _)| {
+            let signal = format!("{word}:");
+            plain.match_indices(&signal).any(|(at, _)| !plain[..at].ends_with(char::is_alphanumeric))
+        })
     }
 }
 

@@ -60,7 +60,11 @@ pub struct Turn {
 impl Turn {
     pub fn apply(&mut self, event: TurnEvent, at: DateTime<Utc>) {
         self.activity = match event {
-            TurnEvent::Opened => Activity::Fresh,
+            TurnEvent::Opened => {
+                // Background tasks end with their client. Scheduled jobs may come back with the session.
+                self.jobs.retain(|job| job.prompt.is_some());
+                Activity::Fresh
+            }
             TurnEvent::Typed => {
                 self.typed_at = Some(at);
                 Activity::Working

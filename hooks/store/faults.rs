@@ -34,7 +34,7 @@ pub fn tolerate<T>(paths: &Paths, source: &str, result: anyhow::Result<T>) -> Op
 }
 
 pub fn since(paths: &Paths, time: DateTime<Utc>) -> anyhow::Result<Vec<String>> {
-    let log = file::read_text(&paths.faults(), MIB)?.unwrap_or_default();
+    let log = file::read_text(&paths.faults(), MIB)?.unwrap_or_default().text;
     let is_recent = |line: &&str| {
         line.split(' ').next().and_then(|at| at.parse::<DateTime<Utc>>().ok()).is_some_and(|at| at >= time)
     };

@@ -116,9 +116,15 @@ impl Ledger {
         self.load(false, visit).map(drop)
     }
 
+    pub fn unreadable_lines(&self) -> Result<usize> {
+        let mut count = 0;
+        self.each_line(&mut |line| count += usize::from(line.is_none()))?;
+        Ok(count)
+    }
+
     fn load(&self, use_snapshot: bool, visit: &mut dyn FnMut(Option<&Line>)) -> Result<Loaded> {
         // The batches are listed first, so that one which is merged meanwhile is found in the ledger.
-        let batches = file::list_of(&self.waiting_folder(), "jsonl").unwrap_or_default();
+        let batches = file::list_of(&self.waiting_folder(), "jsonl")?;
         let (mut state, mut length, mut covered) = (State::default(), 0, 0);
         if let Some((ledger, size)) = open(&self.path)? {
             length = size;

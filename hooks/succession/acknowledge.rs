@@ -13,7 +13,7 @@ use crate::session::ids::Token;
 use crate::session::inherited::InheritedEvent;
 use crate::session::role::{Alias, Role, TeamRole};
 use crate::session::succession::{Close, Launch, Refusal, Step, Successor};
-use crate::session::{Event, State};
+use crate::session::{Event, State, ownership};
 use crate::store::Ledger;
 use crate::text::{clip, last_lines};
 use crate::{launch, mux};
@@ -74,8 +74,15 @@ impl LaunchTicket {
             Err(error) => return self.stand_down(scope, &format!("{error:#}")),
         };
         takeover::adopt(scope, &self.old.session)?;
-        poll(MOST_WAIT, PAUSE, || self.old.read_brief().ok().filter(|old| !old.succession.is_closing_soon()));
-        let old = self.old.read_brief()?;
+        let old = self.wait_for_the_old_pane(client)?;
+        // A client that is killed leaves its hooks running. This one must then take nothing more.
+        if client.process.is_some_and(|own| !process::is_alive(own)) {
+            return Ok(Reply::default());
+        }
+        if ownership::owner(&scope.paths, &self.old.session)?.0 != *scope.session_id()? {
+            return self.stand_down(scope, &say::taken_back());
+        }
+
         let mut reply = Reply::default();
         match self.about_open_pane(&old, &launch.old_pane) {
             Some(request) => reply.to_model.push(request),
@@ -87,6 +94,24 @@ impl LaunchTicket {
         takeover::adopt(scope, &self.old.session)?;
         reply.to_model.push(resume::resume(scope, note, Take::IfFree)?.for_hook(scope));
         Ok(reply)
+    }
+
+    /// Waits until the close is over or either client has gone, and returns the old session's state.
+    fn wait_for_the_old_pane(&self, own: &Client) -> Result<State> {
+        let has_exited = |client: &Client| client.process.is_some_and(|client| !process::is_alive(client));
+        let is_over = |old: &State| match old.succession.close {
+            Close::Armed(_) => has_exited(&old.client) || has_exited(own),
+            Close::Closing(_) => has_exited(own),
+            Close::Off | Close::Closed | Close::Declined(_) => true,
+        };
+        poll(MOST_WAIT, PAUSE, || self.old.read_brief().ok().filter(is_over));
+        self.old.update(|journal| {
+            if matches!(journal.succession.close, Close::Armed(_)) && has_exited(&journal.client) {
+                journal.step(Step::Declined { why: say::client_has_exited() })?;
+            }
+            Ok(())
+        })?;
+        self.old.read_brief()
     }
 
     fn acknowledge(&self, scope: &Scope, client: &Client) -> Result<(Launch, Note)> {

@@ -100,7 +100,7 @@ fn close(scope: &Scope, before: &State, pane: &Pane) -> Result<()> {
     // The pane is proven once more to be the client's own, under the id that it has now.
     now.client.claimed_panes = vec![live.pane.address.clone()];
     scope.own_pane(&now)?;
-    ensure!(!scope.has_unsent_text(&live.pane), crate::say::panes::user_is_typing());
+    ensure!(!scope.has_unsent_text(&live.pane)?, crate::say::panes::user_is_typing());
     if ledger.update(|journal| Ok(!has_moved_on(before, journal) && journal.try_step(Step::Closing)))? {
         mux::connect(&pane.address.server)?.close(live.pane.id())?;
         ledger.step(&Step::Closed)?;
@@ -112,8 +112,9 @@ fn close(scope: &Scope, before: &State, pane: &Pane) -> Result<()> {
 fn wait_for_client(scope: &Scope, before: &State) -> Result<()> {
     let ledger = scope.ledger()?;
     let is_busy = || {
-        let listed =
-            before.client.process.and_then(|client| scope.harness.listed_client(&scope.paths, client.pid));
+        // A client that was killed leaves its entry as it last was.
+        let running = before.client.process.filter(|&client| process::is_alive(client));
+        let listed = running.and_then(|client| scope.harness.listed_client(&scope.paths, client.pid));
         listed.is_some_and(|client| client.status == ClientStatus::Busy)
     };
     std::thread::sleep(SETTLE);

@@ -8,7 +8,7 @@ use crate::os::file;
 use crate::scope::Scope;
 use crate::session::State;
 use crate::session::ids::Slug;
-use crate::session::items::message::note_in_item;
+
 use crate::session::role::Role;
 use crate::session::succession::Step;
 use crate::text::markdown::{bullet, fenced, under_headings};
@@ -118,7 +118,7 @@ fn steps(scope: &Scope, state: &State) -> Vec<String> {
 }
 
 fn operators_first_steps(scope: &Scope, state: &State) -> Vec<String> {
-    let paths = state.inbox.open().filter_map(|entry| note_in_item(&entry.item.text));
+    let paths = state.inbox.open().filter_map(|entry| entry.item.note());
     let commands = paths.map(|path| format!("`handoff start {}`", shell_word(path)));
     let mut in_hand = say::notes::list(commands, 10, "handoff item list");
     if in_hand.is_empty() {

@@ -61,13 +61,9 @@ fn latest_lost(scope: &Scope) -> Result<SessionId> {
 }
 
 fn text(scope: &Scope, digest: &Digest) -> String {
-    // In a fence, nothing that was said can pass for a heading or a placeholder.
+    // In a fence, nothing that was said can pass for a heading.
     let quoted = |label: String, text: &str| {
-        if text.is_empty() {
-            String::new()
-        } else {
-            format!("{label}:\n\n{}\n", fenced(&text.replace('<', "‹")))
-        }
+        if text.is_empty() { String::new() } else { format!("{label}:\n\n{}\n", fenced(text)) }
     };
     let users_words = quoted(say::draft::users_words_heading(), &digest.users_words(6000));
     let last_reply =

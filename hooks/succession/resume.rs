@@ -1,12 +1,14 @@
 //! Takes up a note, and says how things have moved since it was written.
 
 use super::takeover;
+use crate::notes::order::Author;
 use crate::notes::{INHERITED, Note, decisions, drift, find, secrets};
 use crate::say;
 use crate::scope::Scope;
 use crate::session::ids::ItemId;
 use crate::session::inherited::InheritedEvent;
 use crate::session::items::{Custody, ItemEvent};
+use crate::session::team::TeamEvent;
 use crate::session::{Event, State, ownership};
 use crate::store::Ledger;
 use crate::text::markdown::{bullets, under_headings};
@@ -52,6 +54,7 @@ pub fn resume(scope: &Scope, note: Note, take: Take) -> Result<Resumed> {
     let unreadable = &note.document.front.unreadable;
     let mut remarks: Vec<String> =
         unreadable.iter().map(|(line, why)| say::resume::unreadable_line(*line, why)).collect();
+    remarks.extend(note.warning.clone());
     if scope.session.is_some() {
         remarks.extend(take_work(scope, &note, take)?);
         takeover::collect_late_items(scope)?;
@@ -73,7 +76,7 @@ pub fn resume(scope: &Scope, note: Note, take: Take) -> Result<Resumed> {
 
 /// Takes the work from whichever session has it now. Returns a remark if it had to be left there.
 fn take_work(scope: &Scope, note: &Note, take: Take) -> Result<Option<String>> {
-    let Some((author, _)) = find::author(scope, note) else { return Ok(None) };
+    let Some(Author { session: author, .. }) = Author::of(scope, note)? else { return Ok(None) };
     let (owner, owners_state) = ownership::owner(&scope.paths, &author)?;
     if owner == *scope.session_id()? {
         // We own the work already, but a crash may have cut the takeover short.
@@ -98,6 +101,12 @@ fn record(ledger: &Ledger, note: &Note) -> Result<()> {
         if !is_own && !is_reread {
             let resumed = InheritedEvent::Resumed { note: note.path.clone(), decisions: decisions.clone() };
             journal.push(Event::Inherited(resumed));
+        }
+        // The note's path item took a number, even if no hook saw it being sent.
+        if let Some(next) = note.document.front.next_item
+            && next > journal.next_item()
+        {
+            journal.push(Event::Team(TeamEvent::ItemSent(next - 1)));
         }
         if journal.inbox.outstanding().any(|entry| entry.custody == Custody::Unannounced) {
             journal.push(Event::Item(ItemEvent::Announced));

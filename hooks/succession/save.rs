@@ -4,7 +4,7 @@ use super::takeover;
 use crate::dispatch::Workspace;
 use crate::notes::compose::{self, Facts};
 use crate::notes::digest::Digest;
-use crate::notes::{Document, Front, Note, NotesFolder, Status, check, decisions};
+use crate::notes::{Document, Front, Note, NotesFolder, Status, WorkTree, check, decisions, order};
 use crate::os::git::Repository;
 use crate::scope::Scope;
 use crate::session::ids::{ItemId, Slug};
@@ -15,6 +15,7 @@ use crate::session::{Event, State};
 use crate::{panes, say, team};
 use anyhow::{Context, Result, ensure};
 use chrono::{Local, SubsecRound, TimeDelta, Utc};
+use std::collections::HashSet;
 
 #[derive(Debug, Default)]
 pub struct Request {
@@ -34,9 +35,12 @@ pub struct Saved {
 }
 
 pub fn save(scope: &Scope, draft: &Document, request: Request) -> Result<Saved> {
-    let findings: Vec<String> =
-        check::findings(draft).iter().map(|(line, fault)| say::notes::finding(*line, fault)).collect();
-    ensure!(findings.is_empty(), say::notes::not_saved(&findings.join("\n")));
+    // A rescued note is made of copied text, which nobody is there to mend.
+    if !request.machine_made {
+        let findings: Vec<String> =
+            check::findings(draft).iter().map(|(line, fault)| say::notes::finding(*line, fault)).collect();
+        ensure!(findings.is_empty(), say::notes::not_saved(&findings.join("\n")));
+    }
     gather_from_ancestors(scope, request.slug.as_ref())?;
     let state = scope.state()?;
     // A session that may not save is refused before anything is written. The ledger checks again below.
@@ -46,25 +50,26 @@ pub fn save(scope: &Scope, draft: &Document, request: Request) -> Result<Saved> 
     let mut warnings = check::warnings(draft, state.role());
     warnings.extend(carried.unknown.iter().map(|name| say::notes::retired_nothing(name)));
     warnings.extend(dropped_since_last_save(&state, draft));
-    let repository = scope.repository();
+    let tree = WorkTree::of(scope);
+    warnings.extend(tree.failure.clone());
     let operator = team::operator_of(scope, &state);
     // A sender's path item, if it sends one, takes its first free number.
     let next_item = state.role().is_sender().then(|| state.next_item() + u64::from(operator.is_some()));
     let own_pane = if state.role() == Role::Solo { None } else { scope.own_pane(&state).ok() };
     let facts = Facts {
-        front: Front { next_item, ..front(scope, &state, draft, request, repository.as_ref())? },
+        front: Front { next_item, ..front(scope, &state, draft, request, &tree)? },
         state: &state,
         decisions: carried.decisions,
         planners: running_planners(scope, &state),
         own_pane: own_pane.map(|live| live.pane.to_string()),
         panes: panes::describe_children(scope, &state),
         jobs: unfinished_jobs(scope, &state),
-        uncommitted: repository.map(|repository| scope.uncommitted(&repository)).unwrap_or_default(),
+        tree,
     };
     let note = NotesFolder::of(scope)?.store(
         &file_stem(&facts.front),
-        |old| may_replace(scope, &state, old),
-        |path| facts.note(&draft.authored(), path),
+        |old| old.document.front.worktree == facts.front.worktree && may_replace(scope, &state, old),
+        |path| facts.note(&draft.authored(), path).into_bytes(),
     )?;
     if scope.session.is_some() {
         record(scope, &note, &carried.retired)
@@ -87,29 +92,21 @@ fn record(scope: &Scope, note: &Note, retired: &[String]) -> Result<()> {
     })
 }
 
-fn front(
-    scope: &Scope,
-    state: &State,
-    draft: &Document,
-    request: Request,
-    repository: Option<&Repository>,
-) -> Result<Front> {
+fn front(scope: &Scope, state: &State, draft: &Document, request: Request, tree: &WorkTree) -> Result<Front> {
     // The change's id starts the next session's prompt, so it is held to the few characters of a slug.
     let drafted_change = draft.front.openspec.as_deref().map(str::parse::<Slug>).transpose();
     let change = request.openspec.or(drafted_change.with_context(say::notes::bad_openspec)?);
-    let project_root = Repository::containing(&scope.project).map(|own| own.root);
-    let worktree = repository.map(|used| &used.root).filter(|&root| Some(root) != project_root.as_ref());
     Ok(Front {
         status: request.status.unwrap_or(draft.front.status),
-        head: repository.and_then(Repository::head),
-        branch: repository.and_then(Repository::branch),
+        head: tree.head.clone(),
+        branch: tree.branch.clone(),
         written: Some(Local::now().trunc_subsecs(0).fixed_offset()),
         openspec: change.map(|change| change.to_string()),
         session: scope.session.clone(),
         role: state.role(),
         slug: Some(slug(scope, state, request.slug.as_ref()).to_string()),
         milestone: draft.front.milestone.clone().or_else(|| inherited_front(state).milestone),
-        worktree: worktree.map(|root| root.to_string_lossy().into_owned()),
+        worktree: tree.linked_root.as_ref().map(|root| root.to_string_lossy().into_owned()),
         machine_made: request.machine_made,
         ..Front::default()
     })
@@ -129,7 +126,7 @@ pub fn slug(scope: &Scope, state: &State, asked: Option<&Slug>) -> Slug {
     } else {
         Some(state.team_role().slug)
     };
-    Slug::nearest(&named.or_else(|| scope.repository()?.branch()).unwrap_or_else(|| scope.project_name()))
+    Slug::nearest(&named.or_else(|| scope.branch()).unwrap_or_else(|| scope.project_name()))
 }
 
 /// Fetches what the note must hold from the session's ancestors. That is any item that reached them late.
@@ -151,11 +148,15 @@ pub fn gather_from_ancestors(scope: &Scope, asked: Option<&Slug>) -> Result<()> 
                 .as_ref()
                 .is_some_and(|author| state.inherited.descends_from(author))
     };
-    let Some(note) = NotesFolder::of(scope)?.notes()?.into_iter().find(is_on_this_work) else {
+    let Some(note) =
+        order::newest(scope, NotesFolder::of(scope)?.notes()?.into_iter().filter(is_on_this_work))?
+    else {
         return Ok(());
     };
     let resumed = InheritedEvent::Resumed { decisions: decisions::in_force(&note.document), note: note.path };
-    scope.ledger()?.push(&Event::Inherited(resumed))
+    scope.ledger()?.push(&Event::Inherited(resumed))?;
+    // The session did not start from that note, so it has no starting size to outgrow.
+    scope.ledger()?.push(&Event::Inherited(InheritedEvent::Baseline(0)))
 }
 
 /// A warning for each decision of the session's last save that this draft lacks. They are not carried
@@ -164,7 +165,7 @@ fn dropped_since_last_save(state: &State, draft: &Document) -> Vec<String> {
     let Some(Ok(earlier)) = state.succession.notes.last().map(|saved| Note::read(&saved.path)) else {
         return Vec::new();
     };
-    let kept: Vec<String> =
+    let kept: HashSet<String> =
         decisions::in_force(draft).iter().chain(&state.inherited.decisions).map(Decision::wording).collect();
     let dropped = decisions::in_force(&earlier.document)
         .into_iter()
@@ -204,22 +205,35 @@ fn running_planners(scope: &Scope, state: &State) -> Vec<State> {
 
 /// A line for each background task, scheduled job and dispatch that has not ended.
 fn unfinished_jobs(scope: &Scope, state: &State) -> Vec<String> {
-    let digest = Digest::read(scope, state).unwrap_or_default();
-    let mut lines: Vec<String> =
-        digest.live_jobs(&state.turn).into_iter().map(|(id, what)| say::notes::live_job(id, what)).collect();
-    for dispatch in
-        Workspace::find(&scope.dispatch_folder()).and_then(|found| found.dispatches()).unwrap_or_default()
-    {
-        if !dispatch.status().is_ok_and(|status| status.is_final()) {
-            lines.push(say::notes::unfinished_dispatch(&dispatch.path, &dispatch.status_name()));
+    let (digest, mut lines) = match Digest::read(scope, state) {
+        Ok(digest) => (digest, Vec::new()),
+        // A session that has no transcript has started nothing.
+        Err(_) if scope.transcript(state).is_none_or(|path| !path.exists()) => Default::default(),
+        Err(error) => (Digest::default(), vec![say::notes::jobs_unknown(&error)]),
+    };
+    lines.extend(digest.live_jobs(&state.turn).into_iter().map(|(id, what)| say::notes::live_job(id, what)));
+    match Workspace::find(&scope.dispatch_folder()).map(|workspace| workspace.dispatches()) {
+        Ok(Ok(mut dispatches)) => {
+            dispatches.retain(|dispatch| !dispatch.status().is_ok_and(|status| status.is_final()));
+            lines.extend(
+                dispatches
+                    .iter()
+                    .map(|left| say::notes::unfinished_dispatch(&left.path, &left.status_name())),
+            );
         }
+        Ok(Err(error)) => lines.push(say::notes::jobs_unknown(&error)),
+        Err(_no_workspace) => {}
     }
     lines
 }
 
+/// It is only advice, so if git fails there is none.
 fn advice_if_git_would_track(note: &Note) -> Option<String> {
     let folder = note.path.parent()?;
-    let repository = Repository::containing(folder).filter(|repository| !repository.ignores(&note.path))?;
+    let repository = Repository::containing(folder).ok()??;
+    if repository.ignores(&note.path).ok()? {
+        return None;
+    }
     let pattern = format!("/{}/", folder.strip_prefix(&repository.root).ok()?.display());
-    Some(say::notes::git_would_track(&pattern, &repository.common_dir()?.join("info/exclude")))
+    Some(say::notes::git_would_track(&pattern, &repository.common_dir().ok()?.join("info/exclude")))
 }

@@ -4,6 +4,7 @@
 use super::{close, takeover};
 use crate::harness::LaunchOptions;
 use crate::launch::{self, LaunchRequest};
+use crate::notes::order::Author;
 use crate::notes::{Note, compose, find, secrets};
 use crate::os::run::poll;
 use crate::os::{file, process};
@@ -20,6 +21,7 @@ use crate::text::{error_line, last_lines};
 use crate::{mux, panes};
 use anyhow::{Context, Result, bail, ensure};
 use chrono::{Local, Utc};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 /// How often the multiplexer is asked whether the new pane is still there.
@@ -44,7 +46,8 @@ pub fn start(caller: &Scope, reference: Option<&str>, timeout: Duration) -> Resu
             Note::read(&caller.ledger()?.read_brief()?.succession.notes.last().ok_or(Refusal::NoNote)?.path)?
         }
     };
-    let (author, state) = find::author(caller, &note).with_context(|| say::not_saved_here(&note.path))?;
+    let Author { session: author, state, .. } =
+        Author::of(caller, &note)?.with_context(|| say::not_saved_here(&note.path))?;
     let old = caller.of_session(&author)?;
     let own = old.session == caller.session;
     if !own && caller.inside {
@@ -212,9 +215,9 @@ fn record_for_operator(
             })));
         }
     };
-    let file_name = format!("{}.md", note.name());
+    let is_this_note = |path: &str| Path::new(path).file_name() == note.path.file_name();
     ledger.update(|journal| {
-        let path_items = journal.inbox.open().filter(|entry| entry.item.text.contains(&file_name));
+        let path_items = journal.inbox.open().filter(|entry| entry.item.note().is_some_and(is_this_note));
         let keys: Vec<ItemId> = path_items.map(|entry| entry.key.clone()).collect();
         journal.extend(keys.into_iter().map(|key| Event::Item(ItemEvent::Closed(key))));
         Ok(())

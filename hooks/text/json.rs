@@ -7,8 +7,7 @@ use std::borrow::Cow;
 
 /// Makes JavaScript's JSON acceptable to serde_json. A string that was cut at a character count can
 /// end in half a surrogate pair, which serde_json refuses. Each such half becomes `\ufffd`.
-pub fn mend(bytes: &[u8]) -> Cow<'_, str> {
-    let mut text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
+pub fn mend(mut text: Cow<'_, str>) -> Cow<'_, str> {
     let mut from = 0;
     while let Some(found) = text.as_bytes().get(from..).and_then(|rest| memchr::memchr(b'\\', rest)) {
         let at = from + found;
@@ -20,6 +19,11 @@ pub fn mend(bytes: &[u8]) -> Cow<'_, str> {
         }
     }
     text
+}
+
+/// JSON from a client, ready for serde_json.
+pub fn from_client(bytes: &[u8]) -> Cow<'_, str> {
+    mend(super::decode(bytes).text)
 }
 
 /// The value of the `\uXXXX` escape at byte `at`, if there is one.
@@ -42,6 +46,6 @@ mod tests {
     #[test]
     fn only_a_lone_surrogate_is_replaced() {
         let json = br#""\ud83d\ude00 \\ud83d \ud83d""#;
-        assert_eq!(serde_json::from_str::<String>(&super::mend(json)).unwrap(), "😀 \\ud83d \u{FFFD}");
+        assert_eq!(serde_json::from_str::<String>(&super::from_client(json)).unwrap(), "😀 \\ud83d \u{FFFD}");
     }
 }

@@ -91,6 +91,19 @@ pub fn code_blocks(text: &str) -> Vec<(String, String)> {
     blocks
 }
 
+/// `text` with each line of a fenced block left empty.
+pub fn without_code_blocks(text: &str) -> String {
+    let (mut prose, mut from) = (String::new(), 0);
+    for (_, event, range) in events(text) {
+        if matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_)))) {
+            prose.push_str(&text[from..range.start]);
+            prose.extend(text[range.clone()].matches('\n'));
+            from = range.end;
+        }
+    }
+    prose + &text[from..]
+}
+
 /// Whether there is nothing but comments, headings, rules and empty bullets.
 pub fn is_blank(text: &str) -> bool {
     let mut in_heading = false;

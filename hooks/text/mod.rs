@@ -4,27 +4,19 @@ pub mod json;
 pub mod markdown;
 
 use sha2::{Digest, Sha256};
+use std::borrow::Cow;
 use std::fmt::Write;
 
-/// Reads a file's bytes as an editor wrote them: any BOM, UTF-16 or Latin-1, any line ends.
-pub fn decode(bytes: &[u8]) -> String {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = rest.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
-        String::from_utf16_lossy(&units)
-    };
-    let text = match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => {
-            let mut text = String::with_capacity(rest.len());
-            for chunk in rest.utf8_chunks() {
-                text.push_str(chunk.valid());
-                text.extend(chunk.invalid().iter().map(|&byte| char::from(byte)));
-            }
-            text
-        }
-    };
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
+pub struct Decoded<'a> {
+    pub text: Cow<'a, str>,
+    /// Some bytes were not text, and each stands as `\u{FFFD}`.
+    pub is_lossy: bool,
+}
+
+/// The one place where bytes become text. They are UTF-8, unless a byte-order mark says otherwise.
+pub fn decode(bytes: &[u8]) -> Decoded<'_> {
+    let (text, _, is_lossy) = encoding_rs::UTF_8.decode(bytes);
+    Decoded { text, is_lossy }
 }
 
 /// Replaces the control characters that a terminal would obey. Newlines and tabs stay.
@@ -114,11 +106,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_encoding_reads_alike() {
+    fn a_byte_order_mark_is_read_and_nothing_is_guessed() {
         let utf16: Vec<u8> = "\u{FEFF}é\r\nb".encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for bytes in ["\u{FEFF}é\r\nb".as_bytes(), b"\xE9\rb", &utf16] {
-            assert_eq!(decode(bytes), "é\nb");
+        for bytes in ["\u{FEFF}é\r\nb".as_bytes(), &utf16] {
+            assert_eq!(decode(bytes).text, "é\r\nb");
+            assert!(!decode(bytes).is_lossy);
         }
+        assert!(decode(b"caf\xE9").is_lossy);
     }
 
     #[test]

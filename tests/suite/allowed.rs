@@ -79,7 +79,7 @@ fn a_linked_notes_folder_or_note_is_not_written_through() {
     symlink(&outside, folder.join("main.md")).unwrap();
     assert!(session.save(&note("g", "none")).ends_with("main-2.md"));
     symlink(outside.parent().unwrap(), folder.join(".history")).unwrap();
-    assert_has(&session.try_save(&note("g", "none"), &[]).exits(1), &["leads outside"]);
+    assert_has(&session.try_save(&note("g", "none"), &[]).exits(1), &["no write follows a link"]);
     assert_eq!(lab.tree("outside").into_values().collect::<Vec<_>>(), [note(PRIVATE, "none").into_bytes()]);
 
     lab.configure("notes.folder = '~/notes'");
@@ -146,4 +146,48 @@ fn from_inside_one_session_no_command_changes_another() {
         ),
         (before, &json!("other"))
     );
+}
+
+#[test]
+fn no_write_follows_a_link_that_the_repository_brought() {
+    let lab = Lab::new();
+    let private = lab.write(".bashrc", "mine\n");
+    symlink(&private, lab.project.join("STATE.md")).unwrap();
+    std::fs::create_dir(lab.project.join("dispatch")).unwrap();
+    assert_has(&lab.cli(&["dispatch", "new", "x"]).exits(1), &["STATE.md is a link"]);
+
+    let source = lab.write(lab.project.join("docs/main.md"), "mine\n");
+    std::fs::create_dir(lab.project.join(".claude")).unwrap();
+    symlink("../docs", lab.project.join(".claude/handoffs")).unwrap();
+    assert_has(&lab.session("s").try_save(&note("g", "none"), &[]).exits(1), &["is a link"]);
+    assert_eq!([lab.read(private), lab.read(source)], ["mine\n"; 2]);
+}
+
+#[test]
+fn a_level_that_only_the_project_makes_due_starts_nothing() {
+    let lab = Lab::new();
+    lab.write(lab.project.join(".claude/handoff.toml"), "[counters.looks]\ncommand = 'ls'\nthreshold = 1");
+    let said = lab.started("s", "operator-m7").idle().model;
+    assert_has(&said, &["Handoff suggested: 1 looks", "Start no handoff"]);
+}
+
+#[test]
+fn a_repositorys_own_filter_is_never_run() {
+    let lab = Lab::new();
+    lab.commit("a", "first");
+    lab.write(lab.project.join(".gitattributes"), "* filter=x");
+    lab.git(&["config", "filter.x.clean", "touch ran; cat"]);
+    lab.write(lab.project.join("a"), "other");
+    assert_has(&lab.read(lab.session("s").save(&note("g", "none"))), &["M a"]);
+    assert!(!lab.project.join("ran").exists());
+}
+
+#[test]
+fn a_note_dated_in_the_future_does_not_win_over_one_saved_here() {
+    let lab = Lab::new();
+    lab.session("old").save(&note("my own", "none"));
+    let planted =
+        format!("---\nwritten: 2099-01-01T00:00:00Z\nbranch: main\n---\n{}", note("planted", "none"));
+    lab.write(lab.project.join(".claude/handoffs/z.md"), planted);
+    assert_has(&lab.started("new", "").cli(&["resume"]).ok(), &["my own"]);
 }

@@ -41,7 +41,7 @@ const AGENTS_NAMES: [&str; 16] = [
 ];
 
 /// The files whose phrases are not ours to word: they belong to a format, or are looked for in others' text.
-const FILES_WITH_PHRASES: [&str; 4] = ["document.rs", "evidence.rs", "gate.rs", "secrets.rs"];
+const FILES_WITH_PHRASES: [&str; 5] = ["document.rs", "evidence.rs", "gate.rs", "plainness.rs", "secrets.rs"];
 
 /// One file's code, without its comments and its tests.
 struct Source {

@@ -126,6 +126,10 @@ fn a_successor_must_grow_before_context_makes_it_due() {
     session.cli(&["resume", &path]).ok();
     let speaks_at = |tokens| (session.row(usage_row(tokens)), !session.idle().model.is_empty()).1;
     assert_eq!([280_000, 309_000, 310_000].map(speaks_at), [false, false, true]);
+    session.stop("Handoff suggested.");
+    session.start("compact");
+    session.row(boundary(25_000));
+    assert_eq!([40_000, 280_000].map(speaks_at), [false, true]);
 }
 
 fn status_line(session: &Session, tokens: u64, arguments: &[&str]) -> String {

@@ -270,6 +270,12 @@ fn the_github_mcp_server_counts() {
         );
         assert_eq!(session.count("post"), posts, "{tool} {input}");
     }
+    let url = "https://github.com/o/r/issues/8";
+    for (structured, posts) in [(json!({"url": url}), 4), (json!({"issue": {"html_url": url}}), 5)] {
+        let call = json!({"tool_name": "mcp__gh__create_issue", "tool_response": structured.to_string()});
+        session.hook("PostToolUse.mcp", call);
+        assert_eq!(session.count("post"), posts, "{structured}");
+    }
 }
 
 #[test]
@@ -323,4 +329,24 @@ fn a_custom_counter_counts_its_command_and_suggests() {
     session.bash("echo gh pr merge; gh pr merge --help", "").assert_silent();
     session.bash("gh -R a/b pr merge 4 --squash", "").assert_silent();
     assert_has(&session.bash("cd x && gh pr merge 5", "").model, &["Handoff suggested: 2 landings."]);
+}
+
+#[test]
+fn the_url_is_the_evidence_whatever_runs_gh_and_whatever_is_printed_beside_it() {
+    check(
+        "post",
+        &[
+            (1, "u=$(gh issue create -t \"Error page\" -b x); echo \"Error page: $u\""),
+            (
+                1,
+                "printf 'shift 2; exec \"$@\"' >../../bin/op; chmod +x ../../bin/op; op run -- gh issue create -t x",
+            ),
+            (1, "cat > post.sh <<'E'\ngh issue create -t a -b b\nE\nbash post.sh"),
+            (0, "cat > later.sh <<'E'\ngh issue create -t a -b b\nE"),
+            (
+                0,
+                "u=$(gh issue list --json url | head -1); [ -n \"$u\" ] || u=$(gh issue create -t a); echo $u",
+            ),
+        ],
+    );
 }

@@ -12,7 +12,8 @@ fn dispatch(lab: &Lab, line: &str) -> Ran {
 fn with_block(lab: &Lab, name: &str, block: &str) -> PathBuf {
     dispatch(lab, "init").ok();
     let path = dispatch(lab, &format!("new {name}")).ok().trim_end().to_owned();
-    lab.write(&path, lab.read(&path).replace("```bash\n", &format!("```bash\n{block}\n")))
+    let filled = lab.read(&path).replace("## Task", "## Task\nDo it.");
+    lab.write(&path, filled.replace("```bash\n", &format!("```bash\n{block}\n")))
 }
 
 fn verify(lab: &Lab, block: &str, flags: &[&str]) -> Vec<Value> {
@@ -56,7 +57,7 @@ fn a_whole_cycle_keeps_state_and_what_people_typed() {
         &["01-writer.md (rework-1)", "handoff dispatch resume"],
     );
     lab.write(lab.project.join("made"), "");
-    step("set 1 returned", "Now", "returned");
+    step("set 1 returned --evidence made-it", "Now", "returned");
     assert_has(&dispatch(&lab, "verify dispatch/01-writer.md").ok(), &["PASS", "git: main", "?? made"]);
     step("set 1 accepted", "Done", "accepted");
     assert_has(&lab.read(&path), &["wrote-it", "rework-1: no-file"]);
@@ -81,7 +82,7 @@ fn accepted_needs_evidence_and_a_passing_run_of_the_block_that_was_sent() {
     let sent = lab.read(&path);
     lab.write(&path, sent.replace("test -f made", "true"));
     dispatch(&lab, "set 1 running").ok();
-    assert_has(&dispatch(&lab, "verify 1").exits(0), &["changed after it was sent"]);
+    assert_has(&dispatch(&lab, "verify 1").exits(0), &["not the one that was sent"]);
     refused("changed after it was sent");
     lab.write(&path, sent);
     refused("no passing run");
@@ -199,12 +200,10 @@ fn the_gate_is_off_a_nudge_or_strict() {
         &["lead's own model", "model: \"sonnet\"", "no dispatch file"],
     );
     lab.write(lab.project.join(".claude/agents/builder.md"), "---\nmodel: haiku\n---\n");
-    strict
-        .hook(
-            "PreToolUse.agent",
-            json!({"tool_input": {"subagent_type": "builder", "prompt": "Do dispatch/01-x.md"}}),
-        )
-        .assert_silent();
+    let spawn = json!({"tool_input": {"subagent_type": "builder", "prompt": "Do dispatch/01-x.md"}});
+    assert_has(&strict.hook("PreToolUse.agent", spawn.clone()).denial, &["does not exist"]);
+    with_block(&lab, "x", "true");
+    strict.hook("PreToolUse.agent", spawn).assert_silent();
     lab.configure("dispatch.gate = 'nudge'");
     let nudge = session.hook("PreToolUse.agent", json!({}));
     assert!(nudge.denial.is_empty() && nudge.model.contains("sonnet"));
@@ -232,4 +231,30 @@ fn a_block_behaves_as_one_script_and_goes_on_after_its_shell_ends() {
         lines.map(|(_, exit)| exit).each_ref().map(|exit| json!(exit)).each_ref()
     );
     assert!(!lab.project.join("in-the-wrong-folder").exists());
+}
+
+#[test]
+fn acceptance_needs_a_real_task_the_same_workspace_and_new_evidence() {
+    let lab = Lab::new();
+    let path = with_block(&lab, "x", "true");
+    dispatch(&lab, "new empty").ok();
+    assert_has(&dispatch(&lab, "set 2 running").exits(1), &["not ready to send"]);
+
+    dispatch(&lab, "set 1 running").ok();
+    dispatch(&lab, "set 1 returned --evidence first").ok();
+    assert_has(&dispatch(&lab, "verify 1").exits(0), &["has not changed"]);
+    dispatch(&lab, "set 1 rework --note again").ok();
+    dispatch(&lab, "set 1 returned").ok();
+    dispatch(&lab, "verify 1").ok();
+    assert_has(&dispatch(&lab, "set 1 accepted").exits(1), &["evidence"]);
+
+    dispatch(&lab, "set 1 returned --evidence second").ok();
+    let as_sent = lab.read(&path);
+    let workspace = as_sent.lines().find(|line| line.starts_with("> Workspace:")).unwrap();
+    lab.write(&path, as_sent.replace(workspace, &format!("> Workspace: {}", lab.root.display())));
+    dispatch(&lab, "verify 1").ok();
+    assert_has(&dispatch(&lab, "set 1 accepted").exits(1), &["Workspace"]);
+    lab.write(&path, as_sent);
+    dispatch(&lab, "verify 1").ok();
+    dispatch(&lab, "set 1 accepted").ok();
 }

@@ -143,7 +143,7 @@ fn a_state_folder_that_cannot_be_written_harms_no_session() {
     for said in [session.start("startup"), session.post(), session.stop("done")] {
         said.assert_silent();
     }
-    assert_has(&lab.cli(&["doctor"]).exits(1), &["cannot be written", "handoff-tool: cannot create"]);
+    assert_has(&lab.cli(&["doctor"]).exits(1), &["cannot be written", "handoff-tool: cannot"]);
 }
 
 #[test]
@@ -271,4 +271,47 @@ fn the_hot_paths_start_no_other_process() {
         );
     }
     assert_eq!(session.count("post"), 1);
+}
+
+#[test]
+fn an_item_that_cannot_be_stored_is_reported_to_the_model_and_the_user() {
+    let lab = Lab::new();
+    let operator = lab.started("s", "operator-m7");
+    let message =
+        "<cross-session-message from=\"x\" from-name=\"peer\">\npeer-1\nShip?\n</cross-session-message>";
+    let (hook, payload) = operator.event("UserPromptSubmit.typed", json!({"prompt": message}));
+    let said = Said::from(Ran::of(with_no_room(&hook, 0), &payload));
+    for words in [said.model, said.user] {
+        assert_has(&words, &["peer-1 could not be recorded"]);
+    }
+}
+
+#[test]
+fn a_corrupt_index_is_not_a_clean_tree() {
+    let lab = Lab::new();
+    lab.commit("a", "first");
+    lab.write(lab.project.join(".git/index"), "not an index");
+    let path = lab.session("s").save(&note("g", "none"));
+    assert_has(&lab.read(&path), &["Git's state is unknown", "index"]);
+    assert_has(&lab.session("new").cli(&["resume", &path]).ok(), &["Git's state is unknown"]);
+}
+
+#[test]
+fn a_file_that_is_not_utf8_is_shown_and_never_rewritten() {
+    let lab = Lab::new();
+    lab.cli(&["dispatch", "init"]).ok();
+    let bytes = [lab.read(lab.project.join("STATE.md")).as_bytes(), b"\x93\xfa\x96\x7b\x8c\xea\n"].concat();
+    let board = lab.write(lab.project.join("STATE.md"), &bytes);
+    assert_has(&lab.cli(&["dispatch", "new", "x"]).exits(1), &["STATE.md", "save it as UTF-8"]);
+    assert_has(&lab.cli(&["dispatch", "resume"]).exits(0), &["## Now", "save it as UTF-8"]);
+    assert_eq!(std::fs::read(board).unwrap(), bytes);
+}
+
+#[test]
+fn rescue_does_not_check_what_it_copies() {
+    let lab = Lab::new();
+    lab.session("s")
+        .row(json!({"type": "assistant", "message": {"content": "```\nTODO\n```\n<some words>"}}));
+    let saved = lab.cli(&["rescue", "s", "--json"]).json();
+    assert_has(&lab.read(saved["path"].as_str().unwrap()), &["TODO"]);
 }

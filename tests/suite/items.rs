@@ -120,3 +120,42 @@ fn an_item_that_names_some_other_file_is_no_path_item() {
         .receive("planner-m7", "planner-m7-1\nNote: /repo/docs/plan.md\n1. Agreed?");
     assert!(said.model.contains("question 1") && !said.model.contains("handoff start"), "{said:?}");
 }
+
+#[test]
+fn a_send_that_may_be_no_answer_leaves_the_item_open_and_names_the_command() {
+    let lab = Lab::new();
+    let operator = lab.started("s", "operator-m7");
+    operator.receive("planner-m7", "planner-m7-1 Question 1: CSV? Question 2: Keep it?");
+    operator.receive("planner-m7", "`PLANNER-M7-2`\nShip?");
+    for (id, send) in [
+        ("planner-m7-1", "planner-m7-1\n1. CSV\n2. Waiting on the user"),
+        ("planner-m7-2", "planner-m7-2: pending"),
+        ("planner-m7-2", "Please resend planner-m7-2 after Ready:"),
+    ] {
+        assert_has(&operator.send("planner-m7", send).model, &[&format!("handoff item close {id}")]);
+    }
+    assert_eq!(operator.status()["open_items"], json!(["planner-m7-1", "planner-m7-2"]));
+}
+
+#[test]
+fn a_question_that_comes_again_is_open_again_and_a_report_is_not() {
+    let lab = Lab::new();
+    let operator = lab.started("s", "operator-m7");
+    let report = "Report: done.\nplanner-m7-4";
+    operator.receive("planner-m7", ITEM);
+    operator.receive("planner-m7", report);
+    operator.send("planner-m7", "planner-m7-3\n1. CSV.\n2. No, drop it.");
+    operator.stop("planner-m7-3 and planner-m7-4 came.");
+    assert_eq!(operator.count("close"), 2);
+    assert_has(&operator.receive("planner-m7", ITEM).model, &["open again", "No, drop it."]);
+    operator.receive("planner-m7", report);
+    assert_eq!((operator.count("close"), &operator.status()["open_items"]), (1, &json!(["planner-m7-3"])));
+}
+
+#[test]
+fn a_question_about_a_planners_file_is_no_path_item() {
+    let lab = Lab::new();
+    let operator = lab.started("s", "operator-m7");
+    let said = operator.receive("planner-m7", "planner-m7-1\nMay I edit /repo/docs/task-planner.md");
+    assert_has(&said.model, &["question 1"]);
+}

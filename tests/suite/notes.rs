@@ -300,3 +300,14 @@ fn a_saved_note_saved_again_is_not_doubled() {
         assert_eq!(lab.read(&path).matches(once).count(), 1, "{once}");
     }
 }
+
+#[test]
+fn a_secret_is_refused_as_people_write_it_and_a_name_alone_is_not() {
+    let lab = Lab::new();
+    for form in ["SECRET_KEY=%", "redis://:%@host", "**Password:** `%`"] {
+        let line = form.replace('%', &["q7Xk2Pv9", "Lm4Rt8Zw", "1Bn6Hs3D"].concat());
+        assert_has(&lab.session("s").try_save(&note("g", &line), &[]).exits(1), &["a secret"]);
+    }
+    let honest = "- SECRET_KEY=$DJANGO_SECRET_KEY\n- **Password:** `op://staging/database/password`";
+    lab.session("s").save(&note("g", honest));
+}

@@ -296,3 +296,18 @@ fn another_tools_row_from_before_its_pane_was_made_closes_nothing(kind: Kind) {
     assert_has(&listed(&sweep(&owner), "left").concat(), &["another terminal"]);
     assert!(mux.has(&shell));
 }
+
+#[test]
+#[ignore = "needs tmux"]
+fn a_child_whose_screen_or_ledger_cannot_be_read_stays_open() {
+    let lab = Lab::new();
+    let mux = Mux::with_stand_in_client(&lab, Kind::Tmux);
+    let (owner, _) = mux.client("owner", "");
+    let (session, client) = child(&mux, &owner, "child", "", "done");
+    mux.fault("capture-pane");
+    assert_has(&listed(&sweep(&owner), "failed").concat(), &["screen could not be read"]);
+    mux.fault("");
+    lab.write(session.ledger(), "torn\n");
+    assert_has(&listed(&sweep(&owner), "failed").concat(), &["ledger could not be read"]);
+    assert!(mux.has(client.pane()));
+}

@@ -200,7 +200,10 @@ fn it_works_with_no_commit_on_a_detached_head_in_a_worktree_and_outside_git() {
     lab.git(&["checkout", "-q", "--detach"]);
     assert_has(&round_trip("b", &lab.project), &["/project.md", "No commits since"]);
     lab.git(&["worktree", "add", "-q", "-b", "side", "../tree"]);
-    assert_has(&round_trip("c", &lab.home.join("tree")), &["tree/.claude/handoffs/side.md", "branch: side"]);
+    assert_has(
+        &round_trip("c", &lab.home.join("tree")),
+        &["project/.claude/handoffs/side.md", "branch: side", "worktree: "],
+    );
     assert_has(&round_trip("d", &lab.root.join("tmp")), &["not a git repository"]);
 }
 

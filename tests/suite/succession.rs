@@ -14,6 +14,8 @@ on_both!(Herdr:
     a_late_successor_stands_down,
     what_disturbs_the_old_session_keeps_its_pane,
     a_successor_that_dies_gives_the_work_back,
+    a_killed_successors_waiting_hook_takes_nothing,
+    a_successor_does_not_wait_for_a_dead_client,
     start_twice_gives_one_successor,
     users_text_stays_text_and_keys_stay_private,
 );
@@ -402,4 +404,27 @@ fn the_death_of_a_successor_that_gives_no_pid_is_noticed() {
     first_prompt.kill().and_then(|()| first_prompt.wait()).unwrap();
     client.kill();
     assert_still_owns(&old, &old_client);
+}
+
+fn a_killed_successors_waiting_hook_takes_nothing(kind: Kind) {
+    let lab = Lab::new();
+    let mux = Mux::with_stand_in_client(&lab, kind);
+    let (old, old_client) = saved(&mux, "old", "");
+    let starting = Starting::by(&mux, &old, &[]);
+    let client = starting.client.clone();
+    let (_, waiting_hook) = starting.acknowledge(&lab, "new");
+    client.kill();
+    old.prompt("carry on here");
+    Said::from(Ran::wait(waiting_hook));
+    assert_still_owns(&old, &old_client);
+}
+
+fn a_successor_does_not_wait_for_a_dead_client(kind: Kind) {
+    let lab = Lab::new();
+    let mux = Mux::with_stand_in_client(&lab, kind);
+    let (old, old_client) = saved(&mux, "old", "");
+    let (_, first_prompt) = Starting::by(&mux, &old, &[]).acknowledge(&lab, "new");
+    old_client.kill();
+    assert_has(&Said::from(Ran::wait(first_prompt)).model, &["the goal", "Which port?"]);
+    assert_eq!(outcome(&old)["declined"], "its client has already exited");
 }

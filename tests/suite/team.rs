@@ -39,13 +39,9 @@ fn the_operator_starts_a_planners_successor(kind: Kind) {
     assert_lacks(&operator.cli(&["log"]).ok(), &["failed"]);
     assert_has(
         &lab.read(operator.save(&note("g", "none"))),
-        &[
-            "Planner: planner-m7, follow-up",
-            "agent planner-m7",
-            operator_client.pane(),
-            "planner-m7-3, from planner-m7",
-        ],
+        &["Planner: planner-m7, follow-up", "agent planner-m7", operator_client.pane()],
     );
+    assert_eq!(operator.status()["unshown_items"], json!([]));
 }
 
 fn an_operators_successor_releases_exactly_those_who_hold(kind: Kind) {

@@ -160,6 +160,7 @@ fn tool(fields: &Fields) -> Tool {
         name if name.starts_with("mcp__") && name.contains("issue") => {
             let blocks: Vec<TextBlock> = fields.get("tool_response");
             let texts: Vec<String> = blocks.into_iter().map(|block| block.text).collect();
+            // A structured answer comes as a string of JSON, in place of the blocks.
             Tool::Mcp {
                 name: name.rsplit("__").next().unwrap_or_default().to_owned(),
                 input: fields.get("tool_input"),

@@ -22,7 +22,7 @@ pub fn mentioning(paths: &Paths, project: &Path, key: &str) -> Vec<Value> {
     let parse = |path: PathBuf| {
         let bytes = file::read(&path, 16 * MIB).ok()??;
         memchr::memmem::find(&bytes, key.as_bytes())?;
-        serde_json::from_str(&crate::text::decode(&bytes)).ok()
+        serde_json::from_str(&crate::text::decode(&bytes).text).ok()
     };
     let folder = project.join(FOLDER);
     [folder.join("settings.local.json"), folder.join("settings.json"), user_file(paths)]
@@ -55,7 +55,7 @@ fn auto_compact_window(paths: &Paths, project: &Path, model: Option<&str>) -> Op
 pub fn subagent_model(paths: &Paths, project: &Path, kind: &str) -> Option<String> {
     let name = format!("agents/{}.md", kind.parse::<Slug>().ok()?);
     let folders = [project.join(FOLDER), paths.config.clone()];
-    let text = folders.iter().find_map(|folder| file::read_text(&folder.join(&name), MIB).ok()?)?;
+    let text = folders.iter().find_map(|folder| file::read_text(&folder.join(&name), MIB).ok()?)?.text;
     let front_matter = text.strip_prefix("---")?.split("\n---").next()?;
     let model = front_matter.lines().find_map(|line| line.strip_prefix("model:"))?;
     Some(model.trim().trim_matches(['"', '\'']).to_owned())

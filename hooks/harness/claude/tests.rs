@@ -53,7 +53,7 @@ proptest! {
 
     #[test]
     fn hook_input_never_names_a_file_outside_the_ledgers(text in mutated(&recorded_payloads())) {
-        let json = mend(text.as_bytes());
+        let json = mend(text.as_str().into());
         prop_assert_eq!(json.len(), text.len());
         if let Ok(Some(input)) = hooks::read(&json, &paths()) {
             prop_assert!(!input.session.as_str().contains('/'));
@@ -115,7 +115,12 @@ fn the_gate_objects_to_the_leads_model_and_to_changes_with_no_file() {
         });
         let input = hooks::read(&payload.to_string(), &paths()).unwrap().unwrap();
         let HookEvent::Spawning(spawn) = input.event else { panic!("{payload} is not a spawn") };
-        assert_eq!(spawn.objections(Some("claude-opus-5-6[1m]"), &Claude.models()).len(), count, "{payload}");
+        let exists = spawn
+            .dispatch_files()
+            .iter()
+            .any(|path| ["dispatch/01-a.md", "/p/dispatch/01-a.md"].contains(path));
+        let objections = spawn.objections(Some("claude-opus-5-6[1m]"), &Claude.models(), exists);
+        assert_eq!(objections.len(), count, "{payload}");
     }
 }
 

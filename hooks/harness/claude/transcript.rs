@@ -104,7 +104,7 @@ pub fn read(path: &Path, is_wanted: &dyn Fn(&[u8]) -> bool, visit: &mut dyn FnMu
         if !is_wanted(line) {
             return;
         }
-        let line = json::mend(line);
+        let line = json::from_client(line);
         let Ok(row) = serde_json::from_str::<Row>(&line) else { return };
         if !has_folder && let Some(folder) = &row.cwd {
             has_folder = true;

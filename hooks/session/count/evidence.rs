@@ -6,7 +6,8 @@ use super::{Action, Hit};
 use crate::session::shell::{ExitEffect, Times};
 use std::collections::HashSet;
 
-/// How `gh` and the shell begin a complaint, in lower case.
+/// How `gh` and the shell begin a complaint, in lower case. A complaint never outweighs a URL. It only keeps
+/// a call's success from standing in for a URL that was hidden.
 const COMPLAINT_STARTS: [&str; 14] = [
     "error",
     "fail",
@@ -56,8 +57,9 @@ fn closed_line(line: &str) -> Option<Sighting> {
 
 impl Plan {
     pub fn confirm(&self, outcome: &Outcome) -> Vec<Hit> {
-        let lines = || outcome.output.lines().filter(|line| !is_complaint(line));
-        let complained = outcome.output.lines().any(is_complaint);
+        let lines = || outcome.output.lines();
+        let complained = lines().any(is_complaint);
+        let mut may_all_be_old = false;
         let sightings = lines().flat_map(issue_urls).filter(|url| !self.echoed.contains(&url.number));
         let mut urls: Vec<Sighting> = sightings.take(MOST_SIGHTINGS).collect();
         let mut closes: Vec<Sighting> = lines().filter_map(closed_line).take(MOST_SIGHTINGS).collect();
@@ -66,6 +68,7 @@ impl Plan {
             let is_repeated =
                 |seen: &Sighting| urls.iter().filter(|other| other.number == seen.number).count() > 1;
             let repeated: Vec<Sighting> = urls.iter().filter(|seen| is_repeated(seen)).cloned().collect();
+            may_all_be_old = repeated.is_empty();
             if !repeated.is_empty() || complained {
                 urls = repeated;
             }
@@ -79,6 +82,11 @@ impl Plan {
         let mut hits = Vec::new();
         for call in calls {
             let mut seen: Vec<Option<Sighting>> = match &call.proof {
+                // A find-or-create counts only a URL that cannot be the one that it found.
+                Proof::Url if call.is_a_fallback && may_all_be_old && self.prints_bare_urls => Vec::new(),
+                Proof::Url if call.is_a_fallback && may_all_be_old => {
+                    take_new(&mut urls, call.times, false).into_iter().map(Some).collect()
+                }
                 Proof::Url if call.action == Some(Action::Created) => {
                     let mut created = take_new(&mut urls, call.times, self.relays || call.hidden);
                     if created.is_empty() && call.hidden {

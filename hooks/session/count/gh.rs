@@ -40,6 +40,8 @@ pub struct Plan {
     pub(super) relays: bool,
     /// Something in it lists the URLs of issues that were there before.
     pub(super) lists: bool,
+    /// It may print the URL of such an issue alone on a line, just as a new issue's is printed.
+    pub(super) prints_bare_urls: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,6 +56,9 @@ pub(super) struct Call {
     pub hidden: bool,
     /// The syntax is sure enough that success can stand in for a hidden proof.
     pub trusted: bool,
+    /// It runs only if a search before it found no issue, and the output may show what that found instead.
+    #[serde(default)]
+    pub is_a_fallback: bool,
     #[serde(rename = "standing")]
     pub exit_effect: ExitEffect,
 }
@@ -84,17 +89,32 @@ impl Plan {
             return None;
         }
         let custom = || policy.counters.iter().filter(|(_, counter)| !counter.command.is_empty());
-        let mut plan = Self::default();
+        let (mut plan, mut has_searched) = (Self::default(), false);
         for command in shell::commands(script) {
             match command.words[0].as_str() {
                 "gh" => {
-                    let calls = gh_calls(&command, script);
-                    plan.lists |= calls.is_empty()
-                        && command.words.iter().any(|word| word.contains("url") || word.ends_with("/issues"));
+                    let mut calls = gh_calls(&command, script);
+                    let mentions = |part: &str| command.words.iter().any(|word| word.contains(part));
+                    if calls.is_empty()
+                        && (mentions("url") || command.words.iter().any(|word| word.ends_with("/issues")))
+                    {
+                        plan.lists = true;
+                        plan.prints_bare_urls |= !command.is_captured;
+                    }
+                    for call in calls.iter_mut().filter(|call| call.action == Some(Action::Created)) {
+                        call.is_a_fallback = has_searched && command.is_conditional;
+                        call.trusted &= !call.is_a_fallback;
+                    }
+                    has_searched |= calls.is_empty() && mentions("issue");
                     plan.calls.extend(calls);
                 }
                 "echo" | "printf" => {
                     plan.relays = true;
+                    let printed = command.words[1..].concat().replace("%s", "").replace("\\n", "");
+                    plan.lists |= has_searched && printed.contains(&format!("/issues/{UNKNOWN}"));
+                    plan.prints_bare_urls |= !command.stdout_hidden
+                        && printed.contains(UNKNOWN)
+                        && (printed.starts_with("http") || !printed.contains(char::is_alphanumeric));
                     plan.echoed
                         .extend(command.words.iter().flat_map(|word| issue_urls(word)).map(|url| url.number));
                 }
@@ -123,6 +143,7 @@ impl Call {
             times: command.times,
             hidden: command.stdout_hidden,
             trusted: !command.doubtful,
+            is_a_fallback: false,
             exit_effect: command.exit_effect,
         }
     }

@@ -2,7 +2,9 @@
 
 use super::url::issue_urls;
 use super::{Action, Hit};
+use crate::session::count::url::Sighting;
 use serde_json::Value;
+use std::collections::VecDeque;
 
 /// What a call of `tool` did to issues. Users name their servers as they like, so only the issue URL
 /// in the answer shows that the server is GitHub's.
@@ -14,11 +16,8 @@ pub fn mcp_hits(tool: &str, input: &Value, output: &str) -> Vec<Hit> {
         _ => return Vec::new(),
     };
     let answer: Value = serde_json::from_str(output).unwrap_or_default();
-    let url = if answer.is_object() {
-        ["html_url", "url"].iter().find_map(|key| issue_urls(answer[key].as_str()?).next())
-    } else {
-        issue_urls(output).next()
-    };
+    let url =
+        if answer.is_object() || answer.is_array() { url_in(&answer) } else { issue_urls(output).next() };
     let Some(url) = url else { return Vec::new() };
     let actions = [
         (!updates, Action::Created),
@@ -27,4 +26,20 @@ pub fn mcp_hits(tool: &str, input: &Value, output: &str) -> Vec<Hit> {
     ];
     let done = actions.into_iter().filter(|(done, _)| *done);
     done.map(|(_, action)| Hit { action, number: Some(url.number), repo: url.repo.clone() }).collect()
+}
+
+/// The outermost issue URL in a structured answer. One that a title or a body only mentions is not it.
+fn url_in(answer: &Value) -> Option<Sighting> {
+    let mut unseen = VecDeque::from([answer]);
+    while let Some(value) = unseen.pop_front() {
+        unseen.extend(value.as_array().into_iter().flatten());
+        for (key, inner) in value.as_object().into_iter().flatten() {
+            let urls = inner.as_str().into_iter().flat_map(issue_urls);
+            if let Some(url) = { urls }.find(|url| url.direct && !["body", "title"].contains(&key.as_str())) {
+                return Some(url);
+            }
+            unseen.push_back(inner);
+        }
+    }
+    None
 }

@@ -1,160 +1,177 @@
-//! Reads a message that may answer items. Where it is unclear, a question stays open.
+//! Divides a message into what it says about each item, and about each of an item's questions.
 
-use super::message::{DECORATION, ids_of, indent, names_id, number_range, numbered, prose};
-use crate::session::ids::ItemId;
-use std::collections::BTreeMap;
+use super::message::ids_of;
+use super::numbering::{self, DECORATION, Outline, prose};
+use super::plainness;
+use crate::session::team::Signal;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::rc::Rc;
 
 /// What may stand before the id at the head of an item's part, in lower case.
 const LEAD_INS: [&str; 9] =
     ["", "re", "on", "for", "item", "answer", "answer to", "answers to", "answers for"];
-/// An entry that is only one of these is no answer.
-const NON_ANSWERS: [&str; 5] = ["open", "pending", "tbd", "not yet", "waiting"];
+const OPEN_MARKS: [&str; 3] = ["still open", "remains open", "stays open"];
+/// One part may be for this many items, as in `x-1, x-2: approved`.
+const MOST_IN_ONE_HEAD: usize = 100;
 
 /// What one message says about one item.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Answer {
-    pub entries: BTreeMap<u32, String>,
-    /// The questions marked as still open.
-    pub open: Vec<u32>,
+    /// The text under each question's number.
+    entries: BTreeMap<u32, String>,
+    /// The text under no number.
+    preamble: String,
+    /// The questions that it marks as still open.
+    pub open: BTreeSet<u32>,
     /// It says that something is still open, and gives no number.
     pub rest_open: bool,
-    /// Everything it says, which answers an item of one question.
-    pub text: String,
+    /// The id is in the middle of a sentence, so the message may only be mentioning the item.
+    is_a_mention: bool,
+    /// The message names items without answering them, as one of an operator's handoff does.
+    only_names_it: bool,
+    /// The words before the numbered entries put them in doubt.
+    is_withheld: bool,
 }
 
-/// The part of `message` that answers `id`. A line that starts with any of the sender's ids begins that
-/// item's part. An id elsewhere is a mention, unless it is the first and the message has no such line.
-pub fn answer_to(message: &str, id: &ItemId) -> Option<Answer> {
-    let (sender, _) = id.parts()?;
-    let id = id.as_str();
-    let known: &[&str] =
-        &ids_of(message, sender).map(|(start, end)| &message[start..end]).collect::<Vec<_>>();
-    let lines: Vec<(&str, Option<Head>)> = prose(message).map(|line| (line, Head::of(line, known))).collect();
-    let is_strict = lines.iter().any(|(_, head)| head.as_ref().is_some_and(|head| head.leads));
-    let first =
-        lines.iter().position(|(_, head)| head.as_ref().is_some_and(|head| head.leads || !is_strict))?;
-    let mut ours = lines[first].1.as_ref().is_some_and(|head| head.ids.contains(&id));
-    let mut part = Vec::new();
-    for (at, (line, head)) in lines.iter().enumerate() {
-        let head = head.as_ref().filter(|head| head.leads || at == first);
-        ours = head.map_or(ours, |head| head.ids.contains(&id));
-        if ours {
-            part.push(head.filter(|head| head.leads).map_or(*line, |head| head.rest));
+/// What `message` says about each of `sender`'s items, by the item's number.
+///
+/// A line that starts with an id begins that item's part. An id elsewhere is a mention, and begins a part
+/// only if it is the first and the message has no line of the other kind.
+pub fn answers_to(message: &str, sender: &str) -> BTreeMap<u64, Rc<Answer>> {
+    let lines: Vec<(&str, Option<Head>)> =
+        prose(message).map(|line| (line, Head::of(line, sender))).collect();
+    let has_leading_ids = lines.iter().any(|(_, head)| head.as_ref().is_some_and(|head| head.leads));
+    let mut parts: Vec<(Head, Vec<&str>)> = Vec::new();
+    let mut introduction = Vec::new();
+    for (line, head) in lines {
+        match (head, parts.last_mut()) {
+            (Some(head), _) if head.leads => parts.push((head.clone(), vec![head.rest])),
+            (Some(head), None) if !has_leading_ids => parts.push((head, vec![line])),
+            (_, Some((_, part))) => part.push(line),
+            (_, None) => introduction.push(line),
         }
     }
-    (!part.is_empty()).then(|| read_answer(&part))
+
+    // An item that has several parts is judged by all of them together.
+    let mut parts_of: BTreeMap<u64, Vec<usize>> = BTreeMap::new();
+    for (at, (head, _)) in parts.iter().enumerate() {
+        head.items.iter().for_each(|&item| parts_of.entry(item).or_default().push(at));
+    }
+    let only_names_it = Signal::is_named_in(message) || plainness::withholds(&introduction.join("\n"));
+    let mut known: BTreeMap<Vec<usize>, Rc<Answer>> = BTreeMap::new();
+    let read = |places: &Vec<usize>| {
+        let lines: Vec<&str> = places.iter().flat_map(|&at| parts[at].1.iter().copied()).collect();
+        Rc::new(Answer { is_a_mention: !has_leading_ids, only_names_it, ..Answer::read(&lines) })
+    };
+    parts_of
+        .into_iter()
+        .map(|(item, places)| (item, known.entry(places).or_insert_with_key(read).clone()))
+        .collect()
 }
 
 /// The first id on a line, with any that are listed straight after it.
+#[derive(Clone)]
 struct Head<'a> {
-    ids: Vec<&'a str>,
+    items: BTreeSet<u64>,
     /// Nothing but a lead-in comes before them.
     leads: bool,
     rest: &'a str,
 }
 
 impl<'a> Head<'a> {
-    fn of(line: &'a str, known: &[&'a str]) -> Option<Self> {
-        let named = known.iter().filter(|id| names_id(line, id));
-        let start = named.filter_map(|id| line.find(id)).min()?;
-        let lead_in = line[..start].trim_matches(|c: char| !c.is_alphanumeric()).to_ascii_lowercase();
-        let mut head =
-            Self { ids: Vec::new(), leads: LEAD_INS.contains(&lead_in.as_str()), rest: &line[start..] };
-        let mut ahead = head.rest;
-        while let Some(id) =
-            known.iter().filter(|id| ahead.starts_with(**id) && names_id(line, id)).max_by_key(|id| id.len())
-        {
-            head.ids.push(id);
-            head.rest = &ahead[id.len()..];
-            ahead = head.rest.trim_start_matches([',', '&', '*', '`', ' ']).trim_start_matches("and ");
+    fn of(line: &'a str, sender: &str) -> Option<Self> {
+        let words_in = |text: &str| text.trim_matches(|c: char| !c.is_alphanumeric()).to_ascii_lowercase();
+        let mut ids = ids_of(line, sender).into_iter();
+        let (first, number) = ids.next()?;
+        let (mut items, mut end) = (BTreeSet::from([number]), first.end);
+        for (place, number) in ids.take(MOST_IN_ONE_HEAD) {
+            let between = &line[end..place.start];
+            if between.contains('(') || !["", "and"].contains(&words_in(between).as_str()) {
+                break;
+            }
+            items.insert(number);
+            end = place.end;
         }
-        head.rest = head.rest.trim_start_matches(['*', '`', ']', ':', ',', '.', '-', '—', ' ']);
-        Some(head)
+        let rest =
+            line[end..].trim_start_matches(['*', '_', '`', ']', ')', ':', ',', '.', '-', '–', '—', ' ']);
+        Some(Self { items, leads: LEAD_INS.contains(&words_in(&line[..first.start]).as_str()), rest })
     }
-}
-
-fn read_answer(lines: &[&str]) -> Answer {
-    let mut answer = Answer { text: lines.join("\n").trim().to_owned(), ..Answer::default() };
-    let top = lines
-        .iter()
-        .filter(|line| numbered(line).is_some())
-        .map(|line| indent(line))
-        .min()
-        .unwrap_or_default();
-    let mut current = Vec::new();
-    for &line in lines {
-        let mut rest = Some(line).filter(|line| indent(line) <= top + 1 && numbered(line).is_some());
-        if rest.is_none() {
-            answer.add(if open_mark(line).is_some() { &[] } else { &current }, line);
-        }
-        while let Some((numbers, text)) = rest.and_then(numbered) {
-            let end = numbers.last().and_then(|last| next_entry(text, last + 1));
-            answer.add(&numbers, &text[..end.unwrap_or(text.len())]);
-            (current, rest) = (numbers, end.map(|end| &text[end..]));
-        }
-    }
-    answer.entries.retain(|_, text| !text.is_empty());
-    answer
 }
 
 impl Answer {
-    /// Takes `text` as said of the questions `numbers`, or of none in particular.
-    fn add(&mut self, numbers: &[u32], text: &str) {
-        let mark = open_mark(text);
-        let clause = text
-            .split([',', '.', ';', ':', '(', '—'])
-            .next()
-            .unwrap_or_default()
-            .trim_matches(DECORATION)
-            .to_ascii_lowercase();
-        match mark.map(|(at, after)| (&text[..at], after)) {
-            Some((_, after))
-                if ["none", "nothing"]
-                    .contains(&after.trim_matches(['.', '*', ' ']).to_ascii_lowercase().as_str()) => {}
-            Some((before, after)) => {
-                // `Still open: 2, 3`, `Q2 is still open`, or `2. Still open`.
-                let listed = [numbers_opening(after), numbers.to_vec(), numbers_opening(before)]
-                    .into_iter()
-                    .find(|listed| !listed.is_empty());
+    fn read(lines: &[&str]) -> Self {
+        let Outline { preamble, entries } = numbering::outline(lines);
+        let mut answer = Self::default();
+        answer.preamble = answer.take_open_marks(&[], &preamble);
+        answer.is_withheld = !entries.is_empty() && plainness::withholds(&answer.preamble);
+        for entry in entries {
+            let text = answer.take_open_marks(&entry.numbers, &entry.text);
+            for number in entry.numbers {
+                let all = answer.entries.entry(number).or_default();
+                all.extend([if all.is_empty() { "" } else { "\n" }, &text]);
+            }
+        }
+        answer
+    }
+
+    /// Notes what `text`, which stands under the questions `numbers`, says is still open. Returns the rest.
+    fn take_open_marks(&mut self, numbers: &[u32], text: &str) -> String {
+        let mut rest = Vec::new();
+        for (at, line) in text.lines().enumerate() {
+            let Some((before, after)) = split_at_open_mark(line) else {
+                rest.push(line);
+                continue;
+            };
+            // `Still open: 2, 3`, `2. Still open` or `Q2 is still open`.
+            let own = if at == 0 { numbers.to_vec() } else { Vec::new() };
+            let listed =
+                [listed_numbers(after), own, listed_numbers(before)].into_iter().find(|all| !all.is_empty());
+            if !matches!(plainness::words(after).join(" ").as_str(), "none" | "nothing") {
                 self.rest_open |= listed.is_none();
                 self.open.extend(listed.unwrap_or_default());
             }
-            None if NON_ANSWERS.contains(&clause.as_str()) => self.open.extend(numbers),
-            None => {}
+            if at == 0 {
+                rest.push(before);
+            }
         }
-        let said = &text[..mark.map_or(text.len(), |(at, _)| at)];
-        for &number in numbers {
-            let entry = self.entries.entry(number).or_default();
-            *entry = format!("{entry}\n{}", said.trim()).trim().to_owned();
+        rest.join("\n").trim().to_owned()
+    }
+
+    /// The plain answer to question `number`, if there is one. `asked` holds the item's words. An item's only
+    /// question needs no number.
+    pub fn to_question(&self, number: u32, is_the_only_one: bool, asked: &HashSet<String>) -> Option<String> {
+        if self.only_names_it || self.is_withheld {
+            return None;
         }
+        let text = match self.entries.get(&number) {
+            Some(entry) => entry,
+            None if !is_the_only_one || !self.entries.is_empty() => return None,
+            None if self.is_a_mention && !plainness::opens_with_a_verdict(&self.preamble) => return None,
+            None => &self.preamble,
+        };
+        plainness::is_plain(text, asked).then(|| text.clone())
     }
 }
 
-/// Where `text` says that something is still open, and the rest of that sentence.
-fn open_mark(text: &str) -> Option<(usize, &str)> {
-    let lower = text.to_ascii_lowercase();
-    let (at, mark) = ["still open", "remains open", "stays open"]
-        .iter()
-        .find_map(|mark| Some((lower.find(mark)?, mark)))?;
-    let listed = text[at + mark.len()..].trim_start_matches(['*', ':', ' ']);
-    Some((at, listed.split(['(', '\n']).next().unwrap_or_default()))
+/// The text before the words that say that something is still open, and the rest of their sentence.
+fn split_at_open_mark(line: &str) -> Option<(&str, &str)> {
+    let lower = line.to_ascii_lowercase();
+    let (at, mark) = OPEN_MARKS.iter().find_map(|mark| Some((lower.find(mark)?, mark)))?;
+    let after = line[at + mark.len()..].trim_start_matches(['*', '_', '`', ':', ' ']);
+    Some((line[..at].trim_end_matches(DECORATION), after.split('(').next().unwrap_or_default()))
 }
 
 /// The question numbers that `text` starts with, as in `1, Q3 and 5-6, which need the user`.
-fn numbers_opening(text: &str) -> Vec<u32> {
+fn listed_numbers(text: &str) -> Vec<u32> {
     let text = text.to_ascii_lowercase();
     let words =
         text.split([',', ' ', ';', '&']).filter(|word| !["", "and", "question", "questions"].contains(word));
-    words.map_while(|word| number_range(word.trim_matches(['.', '*', ':', '#', 'q']))).flatten().collect()
-}
-
-/// Where entry `number` begins later on the same line, as in `1. CSV; 2. No`. Only after
-/// punctuation: in `1. Use version 2. It is newer` there is no second entry.
-fn next_entry(text: &str, number: u32) -> Option<usize> {
-    let starts = text.match_indices(['.', ';', ',']).map(|(at, _)| at + 1);
-    starts.take(200).find(|&at| {
-        text[at..].starts_with(' ') && numbered(&text[at..]).is_some_and(|(numbers, _)| numbers == [number])
-    })
+    let range = |word: &str| match numbering::leading_range(word.trim_matches(['.', '*', '`', ':', '#', 'q']))
+    {
+        Some((numbers, "")) => Some(numbers),
+        _ => None,
+    };
+    words.map_while(range).flatten().collect()
 }
 
 #[cfg(test)]
@@ -164,7 +181,7 @@ mod tests {
 
     fn sent(item: &str, message: &str) -> Vec<u32> {
         let item = Item::new("x-1".into(), "x".into(), item.into());
-        let answer = answer_to(message, &item.id).map(|answer| item.answered_by(&answer));
+        let answer = answers_to(message, "x").get(&1).map(|answer| item.answered_by(answer));
         answer
             .unwrap_or_default()
             .iter()
@@ -192,6 +209,40 @@ mod tests {
             ("x-1 all fine", &[]),
         ] {
             assert_eq!(sent("x-1\n1. a\n2. b\n3. c", message), expected, "{message:?}");
+        }
+    }
+
+    #[test]
+    fn a_plain_answer_closes_its_question() {
+        let answers = "yes¦No, drop it.¦CSV¦8080¦A¦Option B¦Go ahead¦Ship it¦\
+                       Approved¦Yes, we will need it later¦Use Postgres.¦The user chose CSV¦The user agreed¦\
+                       CSV, per the user¦Don't ship it¦OK, ship it¦Keep it open¦Both¦Proceed¦Neither; use XML¦\
+                       Use `user_id`¦CSV. I checked it in Excel.";
+        for answer in answers.split('¦') {
+            assert_eq!(sent("x-1\nCSV or JSON?", &format!("x-1: {answer}")), [1], "{answer}");
+            assert_eq!(sent("x-1\n1. Ship?\n2. CSV or JSON?", &format!("X-1\n2. {answer}")), [2], "{answer}");
+        }
+    }
+
+    #[test]
+    fn a_deferral_a_receipt_a_question_back_or_a_protocol_message_leaves_it_open() {
+        let replies = "Waiting on the user¦pending¦Pending review¦I'll get back to you¦Let me check¦Checking¦Received¦\
+                       Noted, thanks¦Got it¦ack¦OK¦On it¦Will do¦Not sure¦Not now¦No idea¦No answer yet¦Don't know¦\
+                       Can't say¦Forwarded¦Escalated to Maria¦On hold¦Later¦Deferred until Monday¦It is parked¦TBD¦\
+                       Which page do you mean?¦Good question. I will find out.¦Yes, asking the user now¦\
+                       The user is away¦The user said later¦Needs a decision¦Stand by¦One moment¦Open¦Undecided¦…¦\
+                       please resend after Ready:¦yes `hold:` for now¦Looking into it¦In progress¦Maybe";
+        for reply in replies.split('¦') {
+            assert_eq!(sent("x-1\nCSV or JSON?", &format!("x-1: {reply}")), [0; 0], "{reply}");
+            assert!(
+                !sent("x-1\n1. CSV?\n2. Keep?", &format!("x-1\n1. CSV\n2. {reply}")).contains(&2),
+                "{reply}"
+            );
+        }
+        for message in
+            ["Please resend x-1 after Ready:", "Thanks for x-1", "Asking the user about:\nx-1\n1. CSV"]
+        {
+            assert_eq!(sent("x-1\nCSV or JSON?", message), [0; 0], "{message}");
         }
     }
 

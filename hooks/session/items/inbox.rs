@@ -1,12 +1,12 @@
 //! The items that one session has received.
 
-use super::answer::answer_to;
+use super::answer::answers_to;
 use super::item::{Item, ItemState, Question};
-use super::message::{names_id, reaches};
+use super::message::{numbers_named, reaches};
 use crate::session::ids::ItemId;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 /// Whether this session is the one that must deal with an item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,6 +41,11 @@ impl Entry {
     /// Whether there is still something to do about it, so that a successor must have it.
     pub fn is_outstanding(&self) -> bool {
         self.is_open() || self.is_unshown()
+    }
+
+    /// Whether it is a closed question. If its sender asks it again, the answer cannot have served.
+    pub fn reopens_if_asked_again(&self) -> bool {
+        !self.item.state.is_open() && !self.item.is_report() && self.item.note().is_none()
     }
 
     pub fn is_reused(&self) -> bool {
@@ -118,7 +123,10 @@ impl Inbox {
             ItemEvent::Owed { key, owed } => self.change(&key, |entry| entry.item.user_owes_reply = owed),
             ItemEvent::Shown(key) => self.change(&key, |entry| entry.item.show()),
             ItemEvent::Closed(key) => self.change(&key, |entry| entry.item.close()),
-            ItemEvent::Reopened(key) => self.change(&key, |entry| entry.item.reopen()),
+            ItemEvent::Reopened(key) => self.change(&key, |entry| {
+                entry.item.reopen();
+                entry.came_closed = false;
+            }),
             ItemEvent::Passed(key) => self.change(&key, |entry| entry.custody = Custody::Passed),
             ItemEvent::Announced => {
                 for entry in self.entries.values_mut().filter(|entry| entry.custody == Custody::Unannounced) {
@@ -190,11 +198,17 @@ impl Inbox {
 
     /// The keys of the items that `reply` shows to the user for the first time.
     pub fn shown_by(&self, reply: &str) -> Vec<ItemId> {
+        let mut named = HashMap::new();
+        let is_named = |entry: &&Entry| {
+            entry.item.id.parts().is_some_and(|(sender, number)| {
+                named
+                    .entry(sender.to_owned())
+                    .or_insert_with(|| numbers_named(reply, sender))
+                    .contains(&number)
+            })
+        };
         let unseen = self.outstanding().filter(|entry| !entry.item.state.is_shown());
-        unseen
-            .filter(|entry| names_id(reply, entry.item.id.as_str()))
-            .map(|entry| entry.key.clone())
-            .collect()
+        unseen.filter(is_named).map(|entry| entry.key.clone()).collect()
     }
 
     /// The key of each open item that `message` speaks to, with the questions that it changes. `to` has
@@ -203,14 +217,13 @@ impl Inbox {
         let is_recipients = |item: &Item| {
             to.iter().any(|&to| reaches(to, &item.id, &item.sender) || item.address.as_deref() == Some(to))
         };
-        let mut answered = Vec::new();
-        let mut seen = HashSet::new();
+        let (mut answered, mut answers) = (Vec::new(), HashMap::new());
         for Entry { key, item, .. } in self.open() {
-            // Of two open items with one id, a message answers the older.
             if is_recipients(item)
                 && !item.is_report()
-                && seen.insert(&item.id)
-                && let Some(answer) = answer_to(message, &item.id)
+                && let Some((sender, number)) = item.id.parts()
+                // Each answer is used up, so of two open items with one id, it answers the older.
+                && let Some(answer) = answers.entry(sender).or_insert_with(|| answers_to(message, sender)).remove(&number)
             {
                 answered.push((key.clone(), item.answered_by(&answer)));
             }

@@ -2,8 +2,10 @@
 
 use super::answer::Answer;
 use super::message::{self, Kind};
+use super::plainness;
 use crate::session::ids::ItemId;
 use serde::{Deserialize, Serialize};
+use std::collections::HashSet;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -116,7 +118,7 @@ pub struct Item {
 
 impl Item {
     pub fn new(id: ItemId, sender: String, text: String) -> Self {
-        let numbers = match message::kind(&text) {
+        let numbers = match message::kind(&text, &id) {
             Kind::Report => Vec::new(),
             Kind::Plain => vec![1],
             Kind::Numbered(numbers) => numbers,
@@ -130,6 +132,11 @@ impl Item {
         self.questions.is_empty()
     }
 
+    /// The path of the sender's note, if this is a path item.
+    pub fn note(&self) -> Option<&str> {
+        message::note_in_item(&self.text)
+    }
+
     pub fn first_line(&self) -> &str {
         self.text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default()
     }
@@ -141,18 +148,15 @@ impl Item {
 
     /// The questions that `answer` changes, each in its new state.
     pub fn answered_by(&self, answer: &Answer) -> Vec<Question> {
-        let is_plain = message::kind(&self.text) == Kind::Plain;
+        let asked: HashSet<String> = plainness::words(&self.text).into_iter().collect();
         let holds_back = answer.rest_open || !answer.open.is_empty();
         let update = |question: &Question| {
             let kept = question.clone();
             if answer.open.contains(&question.number) || (self.questions.len() == 1 && holds_back) {
                 return question.is_done().then_some(Question { state: QuestionState::Open, ..kept });
             }
-            let text = if is_plain { &answer.text } else { answer.entries.get(&question.number)? };
-            if text.is_empty() {
-                return None;
-            }
-            Some(Question { state: QuestionState::Sent, answer: Some(text.clone()), unsettled: None, ..kept })
+            let text = answer.to_question(question.number, self.questions.len() == 1, &asked)?;
+            Some(Question { state: QuestionState::Sent, answer: Some(text), unsettled: None, ..kept })
         };
         self.questions.iter().filter_map(update).collect()
     }
@@ -172,7 +176,9 @@ impl Item {
     }
 
     pub(super) fn close(&mut self) {
-        self.state = if self.state.is_shown() { ItemState::Closed } else { ItemState::Unshown };
+        // A path item was never meant for the user, so there is nothing to show.
+        let is_finished = self.state.is_shown() || self.note().is_some();
+        self.state = if is_finished { ItemState::Closed } else { ItemState::Unshown };
     }
 
     fn open(&mut self) {

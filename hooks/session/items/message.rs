@@ -1,14 +1,16 @@
 //! Reads a message that may be an item: its id, and its questions.
 
+use super::numbering::{self, DECORATION, prose, strip_word};
+use super::plainness::asks;
 use crate::session::ids::ItemId;
 use crate::session::role::answers_to;
+use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
 
 /// An id counts only this near the top; further down it is a mention.
 const OPENING_LINES: usize = 3;
 /// Starts the line of a path item that gives the note's path.
 pub const PATH_LABEL: &str = "Note: ";
-/// Markdown that may stand before the first word of a line.
-pub(super) const DECORATION: [char; 8] = ['*', '_', '#', '`', '[', '-', ' ', '\t'];
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -23,128 +25,135 @@ pub enum Kind {
 pub fn opening_id<'a>(message: &str, name: &'a str) -> Option<(&'a str, u64)> {
     let senders = || name.match_indices('-').map(|(at, _)| &name[..at]).chain([name]).rev();
     let mut found = Vec::new();
-    for line in message.lines().filter(|line| !line.trim().is_empty()).take(OPENING_LINES) {
-        for (sender, (start, end)) in
-            senders().flat_map(|sender| ids_of(line, sender).map(move |span| (sender, span)))
-        {
-            // `planner-7` looks like an id, but in a message from `planner-7` it is the name.
-            let is_the_name = name
-                .strip_prefix(&line[start..end])
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
-            if is_the_name {
-                continue;
+    for line in opening_lines(message) {
+        for sender in senders() {
+            for (place, number) in ids_of(line, sender) {
+                // `planner-7` looks like an id, but in a message from `planner-7` it is the name.
+                let is_the_name = strip_word(name, &line[place.clone()])
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
+                if !is_the_name {
+                    let [words_before, words_after] = [&line[..place.start], &line[place.end..]]
+                        .map(|side| side.contains(char::is_alphanumeric));
+                    found.push(((words_before, words_after && !words_before), sender, number));
+                }
             }
-            let Ok(number) = line[start + sender.len() + 1..end].parse() else { continue };
-            let [words_before, words_after] =
-                [&line[..start], &line[end..]].map(|side| side.contains(char::is_alphanumeric));
-            found.push(((words_before, words_after && !words_before), sender, number));
         }
     }
     found.into_iter().min_by_key(|(rank, ..)| *rank).map(|(_, sender, number)| (sender, number))
 }
 
-/// The sender's note that an item names, also where the model worded the item itself.
+fn opening_lines(message: &str) -> impl Iterator<Item = &str> {
+    message.lines().filter(|line| !line.trim().is_empty()).take(OPENING_LINES)
+}
+
+/// The note that a path item names. A path item has a line with nothing but the path of a sender's note,
+/// perhaps after a label, and asks nothing. Any other message that mentions such a path is a question.
 pub fn note_in_item(text: &str) -> Option<&str> {
-    let labelled = text.lines().filter_map(|line| line.strip_prefix(PATH_LABEL));
-    let words = text.split([' ', '\n', '`']).map(|word| word.trim_end_matches('.'));
-    labelled.chain(words).find(|path| {
-        let stem = path
-            .strip_suffix(".md")
-            .unwrap_or_default()
-            .trim_end_matches(|c: char| c.is_ascii_digit() || c == '-');
-        path.starts_with('/') && (stem.ends_with("-planner") || stem.ends_with("-orchestrator"))
-    })
+    let is_a_senders_note = |path: &&str| {
+        let name = path.rsplit('/').next().and_then(|name| name.strip_suffix(".md")).unwrap_or_default();
+        let is_digit_or_dash = |c: char| c.is_ascii_digit() || c == '-';
+        let is_dated =
+            name.get(.."2026-12-25-1530-".len()).is_some_and(|date| date.chars().all(is_digit_or_dash));
+        let name = name.trim_end_matches(is_digit_or_dash);
+        path.starts_with('/') && is_dated && (name.ends_with("-planner") || name.ends_with("-orchestrator"))
+    };
+    let paths = text.lines().map(|line| {
+        let after_label =
+            line.split_once(':').map_or(line, |(label, rest)| if label.contains('/') { line } else { rest });
+        after_label.trim_start_matches(DECORATION).trim_end_matches(['.', '`', '*', ' '])
+    });
+    let path = paths.into_iter().find(is_a_senders_note)?;
+    let has_questions =
+        asks(text) || !numbering::outline(&text.lines().collect::<Vec<_>>()).entries.is_empty();
+    if has_questions { None } else { Some(path) }
 }
 
-/// Where each id of `sender` starts and ends in `line`.
-pub(super) fn ids_of<'a>(line: &'a str, sender: &'a str) -> impl Iterator<Item = (usize, usize)> + 'a {
-    line.match_indices(sender).filter_map(move |(start, _)| {
-        let digits =
-            line[start + sender.len()..].strip_prefix('-')?.bytes().take_while(u8::is_ascii_digit).count();
-        let end = start + sender.len() + 1 + digits;
-        (digits > 0 && !sender.is_empty() && stands_alone(line, start, end)).then_some((start, end))
-    })
+/// The place and the number of each of `sender`'s ids in `text`, in any letter case. `x-1` is not found in
+/// `x-12` or in `ax-1`.
+pub(super) fn ids_of(text: &str, sender: &str) -> Vec<(Range<usize>, u64)> {
+    let (text, prefix) = (text.to_ascii_lowercase(), format!("{}-", sender.to_ascii_lowercase()));
+    let id_at = |(start, _): (usize, &str)| {
+        let digits = start + prefix.len();
+        let end = digits + text[digits..].bytes().take_while(u8::is_ascii_digit).count();
+        let stands_alone =
+            !continues_a_word(text[..start].chars().rev()) && !continues_a_word(text[end..].chars());
+        if stands_alone { Some((start..end, text[digits..end].parse().ok()?)) } else { None }
+    };
+    text.match_indices(&prefix).filter_map(id_at).collect()
 }
 
-/// Whether `text` names exactly `id`: `x-1` is not in `x-12` or `ax-1`.
-pub fn names_id(text: &str, id: &str) -> bool {
-    text.match_indices(id).any(|(start, _)| stands_alone(text, start, start + id.len()))
-}
-
-fn stands_alone(text: &str, start: usize, end: usize) -> bool {
-    fn continues(mut side: impl Iterator<Item = char>) -> bool {
-        match side.next() {
-            Some('-' | '_') => side.next().is_some_and(|c| c.is_ascii_alphanumeric()),
-            next => next.is_some_and(|c| c.is_ascii_alphanumeric()),
-        }
+fn continues_a_word(mut side: impl Iterator<Item = char>) -> bool {
+    match side.next() {
+        Some('-' | '_') => side.next().is_some_and(|c| c.is_ascii_alphanumeric()),
+        next => next.is_some_and(|c| c.is_ascii_alphanumeric()),
     }
-    !continues(text[..start].chars().rev()) && !continues(text[end..].chars())
+}
+
+/// The numbers of `sender`'s items that `text` names.
+pub fn numbers_named(text: &str, sender: &str) -> HashSet<u64> {
+    ids_of(text, sender).into_iter().map(|(_, number)| number).collect()
 }
 
 /// Whether a message addressed `to` goes to the sender of the item `id`.
 pub fn reaches(to: &str, id: &ItemId, sender: &str) -> bool {
-    to == sender || id.parts().is_some_and(|(plain, _)| answers_to(to, plain))
+    to.eq_ignore_ascii_case(sender)
+        || id
+            .parts()
+            .is_some_and(|(plain, _)| answers_to(&to.to_ascii_lowercase(), &plain.to_ascii_lowercase()))
 }
 
-pub fn kind(message: &str) -> Kind {
-    if strip_word(message.trim_start().trim_start_matches(DECORATION), "report")
-        .is_some_and(|rest| rest.trim_start_matches('*').starts_with(':'))
-    {
-        return Kind::Report;
+/// What kind of item `message` is, given that it has the id `id`.
+pub fn kind(message: &str, id: &ItemId) -> Kind {
+    let mut lines = Vec::new();
+    for line in prose(message) {
+        // The first question may share a line with the id, so there it is put on a line of its own.
+        let own_id = id.parts().and_then(|(sender, _)| ids_of(line, sender).into_iter().next());
+        match own_id {
+            Some((place, _)) if lines.len() <= 2 * OPENING_LINES => {
+                let rest = line[place.end..].trim_start_matches(['*', '_', '`', ']', ':', ',', '—', ' ']);
+                let starts_with_an_entry = !numbering::outline(&[rest]).entries.is_empty();
+                let first = if starts_with_an_entry { Some(0) } else { numbering::find_entry(rest, 1) };
+                let (before, after) =
+                    line.split_at(first.map_or(line.len(), |at| line.len() - rest.len() + at));
+                lines.extend([before, after.trim_start()]);
+            }
+            _ => lines.push(line),
+        }
     }
-    let entries: Vec<(usize, u32)> =
-        prose(message).filter_map(|line| Some((indent(line), *numbered(line)?.0.first()?))).collect();
-    let top = entries.iter().map(|&(indent, _)| indent).min().unwrap_or_default();
-    let mut numbers: Vec<u32> =
-        entries.iter().filter(|&&(indent, _)| indent <= top + 1).map(|&(_, number)| number).collect();
-    numbers.sort_unstable();
-    numbers.dedup();
-    if numbers.is_empty() { Kind::Plain } else { Kind::Numbered(numbers) }
+    let mut entries = numbering::outline(&lines).entries;
+
+    let label = strip_word(message.trim_start().trim_start_matches(DECORATION), "report");
+    if label.is_some_and(|rest| rest.trim_start_matches(DECORATION).starts_with(':')) {
+        // A report may list what was done. But if it asks something, that must still be answered.
+        entries.retain(|entry| asks(&entry.text));
+        if entries.is_empty() {
+            return if lines.iter().any(|line| line.trim_end().ends_with('?')) {
+                Kind::Plain
+            } else {
+                Kind::Report
+            };
+        }
+    }
+    let numbers: BTreeSet<u32> = entries.iter().filter_map(|entry| entry.numbers.first().copied()).collect();
+    // Questions that are all numbered `1.`, or that have letters or bullets, are answered by their order.
+    let in_order = match numbers.len() {
+        0 => lines.iter().filter(|line| is_a_listed_question(line)).count(),
+        1 => entries.len(),
+        _ => 0,
+    };
+    match in_order {
+        2.. => Kind::Numbered((1..1000).take(in_order).collect()),
+        _ if numbers.is_empty() => Kind::Plain,
+        _ => Kind::Numbered(numbers.into_iter().collect()),
+    }
 }
 
-pub(super) fn number_range(word: &str) -> Option<Vec<u32>> {
-    let number = |text: &str| text.parse::<u32>().ok().filter(|&n| n < 1000 && !text.starts_with('+'));
-    let (first, last) = word.split_once(['-', '–']).unwrap_or((word, word));
-    Some((number(first)?..=number(last)?).collect())
-}
-
-/// Splits `2. text`, `2) text`, `2: text`, `1, 2: text` or `Q2 text`.
-pub(super) fn numbered(line: &str) -> Option<(Vec<u32>, &str)> {
-    let line = line.trim_start_matches(DECORATION);
-    let after_q = line.strip_prefix(['Q', 'q']);
-    let line = after_q.unwrap_or(line);
-    let label = line
-        .find(|c: char| !c.is_ascii_digit() && (after_q.is_some() || !matches!(c, ',' | ' ' | '-')))
-        .unwrap_or(line.len());
-    let numbers = line[..label]
-        .split(',')
-        .map(|word| number_range(word.trim_start()))
-        .collect::<Option<Vec<_>>>()?
-        .concat();
-    let rest = line[label..].trim_start_matches('*');
-    let rest = rest.strip_prefix(['.', ')', ':']).or(after_q.and(Some(rest)))?.trim_start_matches('*');
-    (!numbers.is_empty() && (rest.is_empty() || rest.starts_with(char::is_whitespace)))
-        .then(|| (numbers, rest.trim_start()))
-}
-
-/// The lines outside code fences.
-pub(super) fn prose(message: &str) -> impl Iterator<Item = &str> {
-    let mut fenced = false;
-    message.lines().filter(move |line| {
-        let is_fence = ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
-        fenced ^= is_fence;
-        !fenced && !is_fence
-    })
-}
-
-pub(super) fn indent(line: &str) -> usize {
-    line.chars().take_while(|c| c.is_whitespace()).map(|c| if c == '\t' { 4 } else { 1 }).sum()
-}
-
-fn strip_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
-    text.split_at_checked(word.len())
-        .filter(|(head, _)| head.eq_ignore_ascii_case(word))
-        .map(|(_, rest)| rest)
+/// Whether a line is a question after a bullet, a letter such as `a)`, or a Roman numeral.
+fn is_a_listed_question(line: &str) -> bool {
+    let marker = line.split(' ').next().unwrap_or_default();
+    let is_a_marker =
+        ["-", "*", "•"].contains(&marker) || (marker.len() <= 5 && marker.ends_with([')', '.']));
+    is_a_marker && asks(line)
 }
 
 #[cfg(test)]
@@ -170,14 +179,56 @@ mod tests {
 
     #[test]
     fn an_id_is_not_found_inside_a_longer_one() {
-        assert!(names_id("see (x-1).", "x-1"));
+        let names_id = |text| numbers_named(text, "x").contains(&1);
+        assert!(names_id("see (x-1).") && names_id("`X-1`"));
         for text in ["x-12", "ax-1", "a-x-1", "x-1-2"] {
-            assert!(!names_id(text, "x-1"), "{text}");
+            assert!(!names_id(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn questions_are_found_however_they_are_numbered() {
+        for message in [
+            "x-1\nQuestion 1: CSV?\nQuestion 2: Keep?",
+            "x-1\n**Question 1** CSV?\n**Question 2** Keep?",
+            "x-1\n(1) CSV?\n(2) Keep?",
+            "x-1\n[1] CSV?\n[2] Keep?",
+            "x-1\n1 - CSV?\n2 - Keep?",
+            "x-1\n### Q1. CSV?\n### Q2. Keep?",
+            "x-1: 1. CSV?\n2. Keep?",
+            "**X-1** 1) CSV? 2) Keep?",
+            "x-1 Two things: (1) CSV or JSON (2) keep the page",
+            "x-1\n1. CSV?\n1. Keep?",
+            "x-1\na) CSV?\nb) Keep?",
+            "x-1\n- CSV?\n- Keep?",
+            "Report: done.\nx-1\n1. CSV?\n2. Keep?",
+        ] {
+            assert_eq!(super::kind(message, &"x-1".into()), Kind::Numbered(vec![1, 2]), "{message:?}");
+        }
+    }
+
+    #[test]
+    fn only_a_real_path_item_names_a_note() {
+        let path = "/my home/.claude/handoffs/2026-12-25-1530-m7-planner.md";
+        for text in [
+            format!("Saved.\nx-1\nNote: {path}"),
+            format!("x-1\n**Path:** `{path}`."),
+            format!("x-1\n{path}"),
+        ] {
+            assert_eq!(note_in_item(&text), Some(path));
+        }
+        for text in [
+            "x-1\nNote: /repo/docs/task-planner.md".into(),
+            format!("x-1\nKeep {path} in git."),
+            format!("x-1\nNote: {path}\n1. CSV"),
+        ] {
+            assert_eq!(note_in_item(&text), None, "{text}");
         }
     }
 
     #[test]
     fn questions_are_the_top_level_numbered_entries() {
+        let kind = |message| kind(message, &"x-1".into());
         assert_eq!(
             kind("x-1\n1. a\n   1. sub\n   3. sub\n2) b\n```\n4. code\n```\n2.5 GB"),
             Kind::Numbered(vec![1, 2])

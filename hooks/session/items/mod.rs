@@ -4,6 +4,8 @@ pub mod answer;
 mod inbox;
 mod item;
 pub mod message;
+mod numbering;
+mod plainness;
 
 pub use inbox::{Custody, Entry, Inbox, ItemEvent};
 pub use item::{Item, Question, QuestionState};
@@ -25,10 +27,10 @@ mod tests {
             let id = message::opening_id(&asked, "x-1530");
             prop_assert!(id.is_none_or(|(sender, _)| sender.starts_with('x')));
             let item = Item::new("x-1".into(), "x".into(), asked);
-            let answered = answer::answer_to(&reply, &item.id).map(|answer| item.answered_by(&answer));
+            let answered = answer::answers_to(&reply, "x").get(&1).map(|answer| item.answered_by(answer));
             let answered = answered.unwrap_or_default();
             prop_assert!(answered.iter().all(|question| item.unanswered().contains(&question.number)));
-            prop_assert!(answered.is_empty() || message::names_id(&reply, "x-1"));
+            prop_assert!(answered.is_empty() || message::numbers_named(&reply, "x").contains(&1));
         }
     }
 }

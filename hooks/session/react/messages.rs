@@ -5,7 +5,7 @@ use crate::session::Event;
 use crate::session::advice::AdviceEvent;
 use crate::session::hook_event::{PeerMessage, SentMessage};
 use crate::session::ids::ItemId;
-use crate::session::items::message::{note_in_item, opening_id};
+use crate::session::items::message::opening_id;
 use crate::session::items::{Custody, Entry, Item, ItemEvent};
 use crate::session::policy::CLOSE;
 use crate::session::role::{Role, answers_to};
@@ -28,8 +28,8 @@ impl Reactor<'_> {
             address: message.address.clone(),
             ..Item::new(ItemId::new(sender, number), message.name.clone(), message.body.clone())
         };
-        if let Some(known) = self.journal.inbox.find_same(&item) {
-            return self.say(Notice::ItemRepeated(Box::new(known.clone())));
+        if let Some(known) = self.journal.inbox.find_same(&item).cloned() {
+            return self.item_repeated(known, item);
         }
         self.journal.push(Event::Item(ItemEvent::Arrived(item.clone())));
         self.journal.push(Event::Team(TeamEvent::ItemReceived { sender: sender.into(), number }));
@@ -38,9 +38,22 @@ impl Reactor<'_> {
         }
     }
 
+    fn item_repeated(&mut self, known: Entry, item: Item) {
+        if known.custody == Custody::Passed && !item.is_report() && item.note().is_none() {
+            // The successor may have closed it meanwhile, so it is passed on once more.
+            self.journal.push(Event::Item(ItemEvent::Inherited(item.clone())));
+            self.say(Notice::ItemArrived(Box::new(known), self.advice_on(&item)));
+        } else if known.reopens_if_asked_again() {
+            self.journal.push(Event::Item(ItemEvent::Reopened(known.key.clone())));
+            self.say(Notice::ItemAskedAgain(Box::new(known)));
+        } else {
+            self.say(Notice::ItemRepeated(Box::new(known)));
+        }
+    }
+
     fn advice_on(&self, item: &Item) -> ArrivalAdvice {
         let is_operator = self.journal.role() == Role::Operator;
-        match (&self.journal.succession.phase, note_in_item(&item.text)) {
+        match (&self.journal.succession.phase, item.note()) {
             (Phase::Handed(_), _) => ArrivalAdvice::AlreadyPassedOn,
             (Phase::Saved | Phase::Launching { .. }, _) if is_operator => ArrivalAdvice::LeaveToSuccessor,
             (_, Some(path)) if is_operator => ArrivalAdvice::StartSuccessor(path.to_owned()),
@@ -50,12 +63,12 @@ impl Reactor<'_> {
     }
 
     pub(super) fn message_sent(&mut self, message: &SentMessage) {
-        // `Ready:` names the last item that the operator has, and must not be taken for an answer to it.
         if self.journal.role() == Role::Operator
             && let Some(signal) = Signal::of(&message.body)
         {
-            return self.signal_sent(signal, message);
+            self.signal_sent(signal, message);
         }
+        let mut closes = self.journal.count(CLOSE);
         for (key, questions) in
             self.journal.inbox.answered_by(&[&message.to, &message.address], &message.body)
         {
@@ -68,7 +81,8 @@ impl Reactor<'_> {
             }
             let left = self.journal.inbox.get(&key).map(|entry| entry.item.unanswered()).unwrap_or_default();
             if left.is_empty() {
-                self.say(Notice::ItemClosed { key, closes: self.journal.count(CLOSE) });
+                closes += 1;
+                self.say(Notice::ItemClosed { key, closes });
             } else {
                 self.say(Notice::ItemStaysOpen { key, questions: left });
             }

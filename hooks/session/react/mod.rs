@@ -35,6 +35,10 @@ pub struct Facts<'a> {
     /// The context size that the transcript gives, and the size at which the client would compact.
     pub reading: Option<Reading>,
     pub limit: Limit,
+    /// The limit as it would be without the project's file of our settings.
+    pub users_limit: Limit,
+    /// The dispatch file that a subagent's prompt names is there.
+    pub dispatch_file_exists: bool,
     /// The saved output of each shell command that may add to a counter, such as `gh issue create`.
     pub outputs: Vec<(PathBuf, String)>,
     /// A description of each mistake in the settings files.
@@ -104,7 +108,8 @@ pub fn react(journal: &mut Journal, event: &HookEvent, facts: &Facts) -> Reactio
             }
         }
         HookEvent::Spawning(spawn) => {
-            let objections = spawn.objections(reactor.journal.client.model.as_deref(), &facts.models);
+            let lead = reactor.journal.client.model.as_deref();
+            let objections = spawn.objections(lead, &facts.models, facts.dispatch_file_exists);
             if facts.policy.gate != Gate::Off && !objections.is_empty() {
                 reactor.say(Notice::Gate { objections, refused: facts.policy.gate == Gate::Strict });
             }
@@ -138,6 +143,10 @@ impl Reactor<'_> {
         if cause == StartCause::Compact {
             let stale = self.facts.reading.filter(|reading| !reading.compacted);
             self.journal.push(Event::Advice(AdviceEvent::Compacted { stale }));
+            // The size at which the session took up its note says nothing about it any longer.
+            if self.journal.inherited.note.is_some() {
+                self.journal.push(Event::Inherited(InheritedEvent::Baseline(0)));
+            }
         } else {
             self.journal.push(Event::Turn(TurnEvent::Opened));
         }

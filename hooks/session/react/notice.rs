@@ -31,6 +31,8 @@ pub enum Notice {
 
     ItemArrived(Box<Entry>, ArrivalAdvice),
     ItemRepeated(Box<Entry>),
+    /// The entry is as it was while it was closed.
+    ItemAskedAgain(Box<Entry>),
     ItemClosed {
         key: ItemId,
         closes: u64,

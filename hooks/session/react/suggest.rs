@@ -11,6 +11,8 @@ use crate::session::{Event, State};
 
 /// How many percent below a context level counts as just below it.
 const NEAR: u64 = 5;
+/// A session that is this many percent below a level has left it: it was rewound, or its limit has grown.
+const FAR: u64 = 15;
 
 /// Whether one more reply could take the session over a context level. The reply that ends a turn
 /// reaches the transcript a moment after the hook starts, and only then is it worth waiting for.
@@ -33,7 +35,14 @@ impl Reactor<'_> {
         if would_spoil_answer || self.journal.succession.is_under_way() {
             return;
         }
-        let levels = self.journal.advice.undelivered(&self.journal.due(self.facts.policy, &gauge));
+        let due = self.journal.due(self.facts.policy, &gauge);
+        let is_newly_starting =
+            |level: &&Level| !self.journal.advice.is_starting(level) && self.starts_unasked(level);
+        let newly_starting: Vec<Level> = due.iter().filter(is_newly_starting).cloned().collect();
+        if !newly_starting.is_empty() && !self.journal.advice.muted {
+            self.journal.push(Event::Advice(AdviceEvent::Starting(newly_starting)));
+        }
+        let levels = self.journal.advice.undelivered(&due);
         let (event, speech) = self.journal.advice.decide(&levels, moment);
         self.journal.extend(event.map(Event::Advice));
         let Some(speech) = speech else { return };
@@ -54,26 +63,41 @@ impl Reactor<'_> {
 
     fn starts_unasked(&self, level: &Level) -> bool {
         let policy = self.facts.policy;
-        if level.is_count() {
+        let may_start = if level.is_count() {
             policy.starting_roles.contains(&self.journal.role())
         } else {
             policy.context_starts
-        }
+        };
+        may_start && self.is_due_by_the_users_settings(level)
     }
 
-    /// Records a successor's first size, and a compaction that the transcript shows and no hook reported.
+    /// A cloned repository can make a level due, by a low threshold or by a counter of its own. That must not
+    /// be enough to start anything.
+    fn is_due_by_the_users_settings(&self, level: &Level) -> bool {
+        let Some(own) = &self.facts.policy.users_own else { return true };
+        let [in_force, users] = [self.facts.policy, own].map(|policy| {
+            policy.counters.get(level.name()).map(|counter| (&counter.command, &counter.output))
+        });
+        let gauge = self.journal.gauge(self.facts.reading, self.facts.users_limit);
+        (!level.is_count() || in_force == users) && self.journal.due(own, &gauge).contains(level)
+    }
+
+    /// Keeps what is remembered about the context in step with its present size and limit.
     fn follow_context(&mut self, gauge: &Gauge) {
-        let policy = self.facts.policy;
-        if self.journal.needs_baseline()
-            && let Some(tokens) = gauge.tokens
-        {
+        let Some(tokens) = gauge.tokens else { return };
+        let has_shrunk = self.journal.inherited.baseline.is_some_and(|baseline| tokens < baseline);
+        if self.journal.needs_baseline() || has_shrunk {
             self.journal.push(Event::Inherited(InheritedEvent::Baseline(tokens)));
         }
-        let was_raised =
-            [Level::Context, Level::Urgent].iter().any(|level| self.journal.advice.has_raised(level));
+        let policy = self.facts.policy;
         let was_compacted = self.facts.reading.is_some_and(|reading| reading.compacted);
-        if was_raised && was_compacted && !gauge.reached(policy.context.or(policy.urgent)) {
-            self.journal.push(Event::Advice(AdviceEvent::Compacted { stale: None }));
+        let margin = if was_compacted { 0 } else { FAR };
+        for (level, percent) in [(Level::Context, policy.context), (Level::Urgent, policy.urgent)] {
+            if self.journal.advice.has_raised(&level)
+                && !gauge.reached(percent.map(|at| at.saturating_sub(margin)))
+            {
+                self.journal.push(Event::Advice(AdviceEvent::Rearmed(vec![level])));
+            }
         }
     }
 }

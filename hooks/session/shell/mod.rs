@@ -3,10 +3,12 @@
 //! Syntax shows only "may run": `false && gh …` is listed too. The caller confirms each command
 //! against the output.
 
+mod indirect;
 mod walk;
 mod words;
 
 use serde::{Deserialize, Serialize};
+use std::collections::HashSet;
 
 /// Stands in a word for a part that only the running shell knows.
 pub const UNKNOWN: char = '\0';
@@ -62,8 +64,12 @@ pub struct Command {
     /// Captured, redirected or filtered, so that the output may lack what it printed.
     pub stdout_hidden: bool,
     pub stderr_hidden: bool,
-    /// The parser was unsure of this script, so only the output can show that the command ran.
+    /// Its output goes into a variable or another command's arguments.
+    pub is_captured: bool,
+    /// The syntax leaves it open whether this is run at all, so only the output can show that it was.
     pub doubtful: bool,
+    /// It is in a branch, as of an `if` or after `||`.
+    pub is_conditional: bool,
     pub exit_effect: ExitEffect,
 }
 
@@ -74,10 +80,11 @@ pub fn commands(script: &str) -> Vec<Command> {
         for command in &mut found {
             command.doubtful = true;
         }
-        let parsed_programs: Vec<Vec<String>> =
+        let parsed: HashSet<Vec<String>> =
             found.iter().map(|command| command.words.iter().take(3).cloned().collect()).collect();
-        let missed =
-            |command: &Command| !parsed_programs.iter().any(|known| command.words.starts_with(known));
+        let missed = |command: &Command| {
+            (1..=command.words.len().min(3)).all(|end| !parsed.contains(&command.words[..end]))
+        };
         found.extend(rough(script).filter(missed).take(1000));
     }
     found
@@ -93,7 +100,9 @@ fn rough(script: &str) -> impl Iterator<Item = Command> {
             times: Times::ONCE,
             stdout_hidden: false,
             stderr_hidden: false,
+            is_captured: false,
             doubtful: true,
+            is_conditional: false,
             exit_effect: ExitEffect::Masked,
         })
     })

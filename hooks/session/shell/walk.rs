@@ -1,8 +1,8 @@
 //! Walks a script's syntax tree in source order. Only nested scripts recurse, to a fixed depth.
 
 use super::words::{self, Run, children, field, text};
-use super::{Command, ExitEffect, Times, UNKNOWN};
-use std::collections::HashMap;
+use super::{Command, ExitEffect, Times, UNKNOWN, indirect};
+use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 use tree_sitter::{Node, ParseOptions, Parser, Tree};
 
@@ -21,7 +21,9 @@ struct Surroundings {
     times: Times,
     stdout_hidden: bool,
     stderr_hidden: bool,
+    is_captured: bool,
     doubtful: bool,
+    is_conditional: bool,
     exit_effect: ExitEffect,
 }
 
@@ -38,6 +40,9 @@ struct Walk {
     found: Vec<Command>,
     variables: HashMap<String, String>,
     functions: HashMap<String, String>,
+    /// What the script writes into files, by each file's name, and what it last wrote into a pipe.
+    files: HashMap<String, String>,
+    piped: String,
     nodes: usize,
     unsure: bool,
 }
@@ -49,7 +54,9 @@ pub fn commands(script: &str) -> Option<(Vec<Command>, bool)> {
         times: Times::ONCE,
         stdout_hidden: false,
         stderr_hidden: false,
+        is_captured: false,
         doubtful: false,
+        is_conditional: false,
         exit_effect: ExitEffect::Decisive,
     };
     walk.script(script, top, 0)?;
@@ -92,6 +99,7 @@ impl Walk {
             let last = next.iter().rposition(|visit| visit.node.kind() != "comment");
             for (at, visit) in next.iter_mut().enumerate() {
                 visit.around.exit_effect = exit_effect(visit.around.exit_effect, parent, Some(at) == last);
+                visit.around.is_conditional |= at > 0 && is_a_choice(parent, source);
             }
             stack.extend(next.into_iter().rev());
         }
@@ -163,7 +171,9 @@ impl Walk {
                 return under(values, around).into_iter().chain(under(field(node, "body"), body)).collect();
             }
             "while_statement" | "c_style_for_statement" => around.times = Times::Many,
-            "command_substitution" | "process_substitution" => around.stdout_hidden = true,
+            "command_substitution" | "process_substitution" => {
+                (around.stdout_hidden, around.is_captured) = (true, true)
+            }
             "heredoc_redirect" => self.heredoc(node, around, source, depth),
             _ => {}
         }
@@ -191,31 +201,101 @@ impl Walk {
         if matches!(run, Run::Program { repeated: true, .. } | Run::Script { repeated: true, .. }) {
             around.times = Times::Many;
         }
+        let bodies = redirects
+            .iter()
+            .flat_map(|&redirect| children(redirect))
+            .filter(|part| part.kind() == "heredoc_body");
+        let input: String = bodies.map(|body| text(body, source)).collect();
+        if let Run::Program { words, .. } = &run {
+            self.remember_output(words, &input, redirects, source);
+        }
+        self.run(run, input, around, depth);
+    }
+
+    /// `input` is the command's heredoc, if it has one.
+    fn run(&mut self, run: Run, input: String, mut around: Surroundings, depth: usize) {
         let script = match run {
-            Run::Script { text, .. } => text.replace(UNKNOWN, "${unknown}"),
+            Run::Script { text, .. } => text,
+            Run::Shell if !input.is_empty() => input,
             Run::Shell => {
-                let bodies = redirects
-                    .iter()
-                    .flat_map(|&redirect| children(redirect))
-                    .filter(|part| part.kind() == "heredoc_body");
-                bodies.map(|body| text(body, source)).collect()
+                around.doubtful = true;
+                std::mem::take(&mut self.piped)
+            }
+            Run::File(path) => {
+                around.doubtful = true;
+                self.files.get(file_name(&path)).cloned().unwrap_or_default()
+            }
+            Run::Program { words, .. } if self.files.contains_key(&words[0]) => {
+                return self.run(Run::File(words[0].clone()), input, around, depth);
             }
             Run::Program { words, .. } => match self.functions.get(&words[0]) {
                 Some(body) if depth < MOST_DEPTH => body.clone(),
-                _ => {
-                    let Surroundings { times, stdout_hidden, stderr_hidden, doubtful, exit_effect } = around;
-                    return self.found.push(Command {
-                        words,
-                        times,
-                        stdout_hidden,
-                        stderr_hidden,
-                        doubtful,
-                        exit_effect,
-                    });
-                }
+                _ => return self.program(words, input, around, depth),
             },
         };
-        self.unsure |= self.script(&script, around, depth + 1).is_none();
+        self.unsure |= self.script(&script.replace(UNKNOWN, "${unknown}"), around, depth + 1).is_none();
+    }
+
+    fn program(&mut self, words: Vec<String>, input: String, around: Surroundings, depth: usize) {
+        let perhaps = Surroundings { doubtful: true, ..around };
+        let inner = indirect::wrapped_command(&words).and_then(|inner| words::unwrap(inner.to_vec()));
+        let creates = |text: &String| indirect::creates_an_issue(&words[0], text);
+        let written = words[1..].iter().filter_map(|word| self.files.get(file_name(word))).take(1);
+        let is_given_code = words[1..].iter().chain([&input]).any(creates)
+            || (words[0].starts_with("python") || words[0] == "node") && written.into_iter().any(creates);
+        self.add(words, around);
+        match inner {
+            Some(inner) if depth < MOST_DEPTH => self.run(inner, input, perhaps, depth + 1),
+            _ if is_given_code => {
+                self.add(
+                    ["gh", "issue", "create"].map(String::from).into(),
+                    Surroundings { times: Times::Many, ..perhaps },
+                );
+            }
+            _ => {}
+        }
+    }
+
+    fn add(&mut self, words: Vec<String>, around: Surroundings) {
+        let Surroundings {
+            times,
+            stdout_hidden,
+            stderr_hidden,
+            is_captured,
+            doubtful,
+            is_conditional,
+            exit_effect,
+        } = around;
+        self.found.push(Command {
+            words,
+            times,
+            stdout_hidden,
+            stderr_hidden,
+            is_captured,
+            doubtful,
+            is_conditional,
+            exit_effect,
+        });
+    }
+
+    /// Keeps the text that a command writes, since a later one may run it.
+    fn remember_output(&mut self, words: &[String], input: &str, redirects: &[Node], source: &str) {
+        let output = match words[0].as_str() {
+            "cat" | "tee" => input.to_owned(),
+            "echo" | "printf" => words[1..].join("\n").replace("\\n", "\n"),
+            _ => return,
+        };
+        if !output.contains("gh") {
+            return;
+        }
+        let all =
+            redirects.iter().flat_map(|&redirect| field(redirect, "redirect").into_iter().chain([redirect]));
+        let target = all.filter_map(|redirect| redirect.child_by_field_name("destination")).next();
+        let target = target.map(|target| words::value(target, source, &self.variables));
+        match if words[0] == "tee" { words.last() } else { target.as_ref() } {
+            Some(path) => self.files.entry(file_name(path).into()).or_default().extend([&output, "\n"]),
+            None => self.piped = output,
+        }
     }
 
     /// Makes up for two faults of the grammar: it ends a heredoc at a line that only looks like the
@@ -236,21 +316,30 @@ impl Walk {
             return;
         }
         let Some(body) = part("heredoc_body") else { return };
-        let seen: Vec<&str> = children(body)
-            .into_iter()
-            .filter(|child| child.kind() == "command_substitution")
-            .map(|child| text(child, source))
-            .collect();
-        for line in text(body, source)
-            .lines()
-            .filter(|line| !line.contains('\\') && !seen.iter().any(|seen| line.contains(seen)))
-        {
+        let seen = children(body).into_iter().filter(|child| child.kind() == "command_substitution");
+        let seen_rows: HashSet<usize> = seen.map(|child| child.start_position().row).collect();
+        let lines = text(body, source).lines().zip(body.start_position().row..);
+        for (line, _) in lines.filter(|(line, row)| !line.contains('\\') && !seen_rows.contains(row)) {
             let dollars = line.split("$(").skip(1).filter_map(|rest| rest.split(')').next());
             for inner in line.split('`').skip(1).step_by(2).chain(dollars) {
                 self.nodes += 100;
                 self.script(inner, Surroundings { doubtful: true, stdout_hidden: true, ..around }, depth + 1);
             }
         }
+    }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// Whether the first part of `node` decides if its other parts run.
+fn is_a_choice(node: Node, source: &str) -> bool {
+    let starts_with_a_test = || ["[", "test ", "!"].iter().any(|test| text(node, source).starts_with(test));
+    match node.kind() {
+        "if_statement" | "case_statement" => true,
+        "list" => node.child(1).is_some_and(|operator| operator.kind() == "||") || starts_with_a_test(),
+        _ => false,
     }
 }
 

@@ -4,6 +4,7 @@ use super::UNKNOWN;
 use std::collections::HashMap;
 use tree_sitter::Node;
 
+pub const SHELLS: [&str; 5] = ["bash", "sh", "zsh", "dash", "ksh"];
 /// Longer than any flag or URL. Bodies are cut to this, so `a=$a$a` cannot grow without end.
 const MOST_VARIABLE: usize = 4096;
 
@@ -82,6 +83,8 @@ pub enum Run {
     },
     /// A shell that reads its script from stdin.
     Shell,
+    /// A script in the file at this path.
+    File(String),
 }
 
 pub fn unwrap(all: Vec<String>) -> Option<Run> {
@@ -99,7 +102,8 @@ pub fn unwrap(all: Vec<String>) -> Option<Run> {
             "command" if rest.first().is_some_and(|flag| flag.eq_ignore_ascii_case("-v")) => return None,
             "command" | "builtin" | "exec" | "time" | "nohup" | "stdbuf" | "do" | "then" | "else" => &[],
             "eval" => return Some(Run::Script { text: rest.join(" "), repeated }),
-            "bash" | "sh" | "zsh" | "dash" | "ksh" => return shell(rest, repeated),
+            "source" | "." => return rest.first().cloned().map(Run::File),
+            _ if SHELLS.contains(&program) => return shell(rest, repeated),
             "find" => {
                 words = &rest[rest.iter().position(|word| word == "-exec")? + 1..];
                 repeated = true;
@@ -130,7 +134,8 @@ fn shell(arguments: &[String], repeated: bool) -> Option<Run> {
             repeated,
         }),
         None => {
-            arguments.iter().all(|word| word.starts_with('-') || word == "pipefail").then_some(Run::Shell)
+            let file = arguments.iter().find(|word| !word.starts_with('-') && *word != "pipefail");
+            Some(file.cloned().map_or(Run::Shell, Run::File))
         }
     }
 }

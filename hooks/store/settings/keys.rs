@@ -20,11 +20,14 @@ macro_rules! settings {
             pub(super) origins: Vec<(String, String)>,
             /// Each mistake in the files, with its line.
             pub problems: Vec<String>,
+            /// The settings before the project's file was read. `None` if that file set nothing.
+            pub users_own: Option<Box<Settings>>,
         }
 
         impl Default for Settings {
             fn default() -> Self {
-                Self { $($field: $default,)* counters: counters::built_in(), origins: Vec::new(), problems: Vec::new() }
+                Self { $($field: $default,)* counters: counters::built_in(), origins: Vec::new(), problems: Vec::new(),
+                    users_own: None, }
             }
         }
 

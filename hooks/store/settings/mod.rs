@@ -28,23 +28,32 @@ pub enum Author {
 impl Settings {
     pub fn load(paths: &Paths, project: &Path) -> Self {
         let mut settings = Self::default();
-        let project_file = project.join(paths.settings_in_project());
-        for (path, author) in [(paths.user_settings(), Author::User), (project_file, Author::Project)] {
-            match file::read_text(&path, MIB) {
-                Ok(None) => {}
-                // Through a symlink, our error messages could be made to quote any file on the machine.
-                Ok(Some(_)) if author == Author::Project && !file::is_inside(&path, project) => {
-                    settings.add_problem(&path, 1, &say::linked_from_outside());
-                }
-                Ok(Some(text)) => settings.read(&text, &path, author),
-                Err(error) => settings.add_problem(&path, 1, &error.root_cause().to_string()),
-            }
+        settings.read_file(&paths.user_settings(), Author::User, project);
+        let users_own = settings.clone();
+        settings.read_file(&project.join(paths.settings_in_project()), Author::Project, project);
+        if settings.origins.len() > users_own.origins.len() {
+            settings.users_own = Some(Box::new(users_own));
         }
         if env::is_on("HANDOFF_STRICT") {
             settings.gate = Gate::Strict;
             settings.origins.push(("dispatch.gate".into(), "HANDOFF_STRICT".into()));
         }
         settings
+    }
+
+    fn read_file(&mut self, path: &Path, author: Author, project: &Path) {
+        match file::read_text(path, MIB) {
+            Ok(None) => {}
+            // Through a symlink, our error messages could be made to quote any file on the machine.
+            Ok(Some(_)) if author == Author::Project && !file::is_inside(path, project) => {
+                self.add_problem(path, 1, &say::linked_from_outside());
+            }
+            Ok(Some(file)) => {
+                self.read(&file.text, path, author);
+                self.problems.extend(file.warning);
+            }
+            Err(error) => self.add_problem(path, 1, &say::file_is_ignored(&error.root_cause().to_string())),
+        }
     }
 
     fn add_problem(&mut self, file: &Path, line: usize, message: &str) {
@@ -77,6 +86,7 @@ impl Settings {
             context_starts: self.context_on_due == OnDue::Start,
             gate: self.gate,
             sweep_on_stop: self.sweep_on_stop,
+            users_own: self.users_own.as_ref().map(|own| Box::new(own.policy())),
         }
     }
 }

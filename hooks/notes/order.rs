@@ -1,0 +1,63 @@
+//! Which of some notes is the newest. A note's own date can be forged, and a clock can be set back, so the
+//! ledgers decide wherever they can.
+
+use super::Note;
+use crate::scope::Scope;
+use crate::session::State;
+use crate::session::ids::SessionId;
+use anyhow::Result;
+
+/// The session that saved a note, with its whole state.
+pub struct Author {
+    pub session: SessionId,
+    pub state: State,
+    /// How many notes the session had saved before this one.
+    earlier_saves: usize,
+}
+
+impl Author {
+    /// A note only claims a session, so that session's ledger must agree.
+    pub fn of(scope: &Scope, note: &Note) -> Result<Option<Self>> {
+        let Some(session) = note.document.front.session.clone() else { return Ok(None) };
+        let state = scope.paths.ledger(&session).read()?;
+        let saves = || state.succession.notes.iter();
+        let place = saves().rposition(|saved| saved.hash == note.hash);
+        let place = place.or_else(|| saves().rposition(|saved| saved.path == note.path));
+        Ok(place.map(|earlier_saves| Self { session, state, earlier_saves }))
+    }
+
+    /// Whether this note comes after `other`'s in one chain of handoffs.
+    pub fn follows(&self, other: &Self) -> bool {
+        if self.session == other.session {
+            return self.earlier_saves > other.earlier_saves;
+        }
+        if !self.state.inherited.descends_from(&other.session) {
+            return false;
+        }
+        // Each descends from the other if the work was taken back.
+        !other.state.inherited.descends_from(&self.session)
+            || self.saved_since_taking_back().or(other.saved_since_taking_back().map(|since| !since))
+                == Some(true)
+    }
+
+    /// `None` if the session never took its work back.
+    fn saved_since_taking_back(&self) -> Option<bool> {
+        self.state.succession.saves_before_taking_back.map(|before| self.earlier_saves >= before)
+    }
+}
+
+/// The newest of `notes`, which come in the order of preference. A note that a ledger here recorded goes
+/// before any other, and then gives way to any that follows it in its chain.
+pub fn newest(scope: &Scope, notes: impl IntoIterator<Item = Note>) -> Result<Option<Note>> {
+    let (mut recorded, mut unrecorded): (Option<(Note, Author)>, _) = (None, None);
+    for note in notes {
+        match Author::of(scope, &note)? {
+            Some(author) if recorded.as_ref().is_none_or(|(_, best)| author.follows(best)) => {
+                recorded = Some((note, author));
+            }
+            Some(_) => {}
+            None => unrecorded = unrecorded.or(Some(note)),
+        }
+    }
+    Ok(recorded.map(|(note, _)| note).or(unrecorded))
+}

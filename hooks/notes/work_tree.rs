@@ -1,0 +1,38 @@
+//! Where git stands when a note is written.
+
+use crate::say;
+use crate::scope::Scope;
+use anyhow::Result;
+use std::path::PathBuf;
+
+/// Outside a repository, all of it is empty.
+#[derive(Debug, Default)]
+pub struct WorkTree {
+    pub branch: Option<String>,
+    pub head: Option<String>,
+    /// Its root, if the work is not in the repository's main checkout.
+    pub linked_root: Option<PathBuf>,
+    /// The lines of `git status --porcelain`.
+    pub uncommitted: Vec<String>,
+    /// Git failed, so what is empty above is not known to be. This says so, and why.
+    pub failure: Option<String>,
+}
+
+impl WorkTree {
+    pub fn of(scope: &Scope) -> Self {
+        let mut tree = Self::default();
+        tree.failure = tree.fill(scope).err().map(|error| say::system::git_unknown(&error));
+        tree
+    }
+
+    fn fill(&mut self, scope: &Scope) -> Result<()> {
+        let Some(repository) = scope.repository()? else { return Ok(()) };
+        self.branch = repository.branch()?;
+        self.head = repository.head()?;
+        if repository.worktrees()?[0] != repository.root {
+            self.linked_root = Some(repository.root.clone());
+        }
+        self.uncommitted = scope.uncommitted(&repository)?;
+        Ok(())
+    }
+}
