@@ -43,6 +43,8 @@ const PASSED_NAMES: [&str; 12] = [
     "TMPDIR",
 ];
 
+const BASIC_NAMES: [&str; 4] = ["HOME", "PATH", "TMPDIR", harness::CONFIG_VARIABLE];
+
 #[derive(Debug, Serialize, Deserialize)]
 pub struct LaunchRequest {
     program: PathBuf,
@@ -51,6 +53,21 @@ pub struct LaunchRequest {
     folder: PathBuf,
     /// For a successor, the old session and its ledger, in which the new process is recorded.
     pub predecessor: Option<(SessionId, PathBuf)>,
+    /// The new pane's own keys and settings are dropped, so that the client has none but those given here.
+    #[serde(default)]
+    is_exact: bool,
+    /// The names of a predecessor's flags that could not be passed on.
+    #[serde(skip)]
+    pub left_out: Vec<String>,
+}
+
+/// Whose variables a new client is given.
+pub enum Variables {
+    Ours,
+    /// Those of another process.
+    Exactly(Vec<(String, String)>),
+    /// Only those of ours that say where things are.
+    Basic,
 }
 
 pub fn new_token() -> Result<Token> {
@@ -67,25 +84,58 @@ fn is_private(name: &str) -> bool {
         || harness::ALL.iter().any(|harness| harness.session_variables().contains(&name))
 }
 
+/// Whether a variable is one that every new client is given.
+fn is_passed(name: &str) -> bool {
+    harness::ALL.iter().any(|harness| harness.is_setting_variable(name))
+        || PASSED_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        || PASSED_NAMES.contains(&name.to_ascii_uppercase().as_str())
+}
+
 impl LaunchRequest {
-    pub fn for_client(scope: &Scope, folder: &Path, mut options: LaunchOptions) -> Result<Self> {
+    pub fn for_client(
+        scope: &Scope,
+        folder: &Path,
+        mut options: LaunchOptions,
+        variables: Variables,
+    ) -> Result<Self> {
         options.arguments.extend_from_slice(&scope.settings.start_arguments);
-        Self::for_program(scope, folder, scope.client_program(), scope.harness.launch_arguments(&options))
+        let line = scope.harness.command_line(&scope.paths, folder, &options)?;
+        let mut request =
+            Self::for_program(scope, folder, scope.client_program(), line.arguments, variables)?;
+        request.environment.extend(line.variables);
+        request.is_exact &= options.predecessor.is_some();
+        Ok(Self { left_out: line.left_out, ..request })
     }
 
-    pub fn for_program(scope: &Scope, folder: &Path, program: &str, arguments: Vec<String>) -> Result<Self> {
+    pub fn for_program(
+        scope: &Scope,
+        folder: &Path,
+        program: &str,
+        arguments: Vec<String>,
+        variables: Variables,
+    ) -> Result<Self> {
         let found = run::find(scope.paths.expand(program));
         let program = found.with_context(|| say::program_not_found(program, &scope.paths.user_settings()))?;
         // A multiplexer would quietly use some other folder.
         ensure!(folder.is_dir(), say::no_such_folder(folder));
-        let is_passed = |name: &String| {
-            scope.harness.is_setting_variable(name)
-                || PASSED_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-                || PASSED_NAMES.contains(&name.to_ascii_uppercase().as_str())
-                || scope.settings.start_variables.contains(name)
+        let is_exact = !matches!(variables, Variables::Basic);
+        let mut environment = match variables {
+            Variables::Ours => env::all().collect(),
+            Variables::Exactly(all) => all,
+            Variables::Basic => env::all().filter(|(name, _)| BASIC_NAMES.contains(&name.as_str())).collect(),
         };
-        let environment = env::all().filter(|(name, _)| is_passed(name) && !is_private(name)).collect();
-        Ok(Self { program, arguments, environment, folder: folder.to_owned(), predecessor: None })
+        environment.retain(|(name, _)| {
+            (is_passed(name) || scope.settings.start_variables.contains(name)) && !is_private(name)
+        });
+        Ok(Self {
+            program,
+            arguments,
+            environment,
+            folder: folder.to_owned(),
+            predecessor: None,
+            is_exact,
+            left_out: Vec::new(),
+        })
     }
 
     /// Opens a tab next to the pane `beside`, and runs the request there.
@@ -126,7 +176,10 @@ pub fn launch(token: &Token) -> Result<()> {
     }
     let mut command = Command::new(&request.program);
     // The multiplexer's server may have been started from another session, or with another config folder.
-    for (name, _) in env::all().filter(|(name, _)| is_private(name) || name == harness::CONFIG_VARIABLE) {
+    let is_dropped = |name: &str| {
+        is_private(name) || name == harness::CONFIG_VARIABLE || (request.is_exact && is_passed(name))
+    };
+    for (name, _) in env::all().filter(|(name, _)| is_dropped(name)) {
         command.env_remove(name);
     }
     command.args(request.arguments).envs(request.environment).env("PWD", &request.folder);

@@ -13,13 +13,15 @@ use crate::session::{State, ownership};
 use crate::store::settings::Settings;
 use crate::store::{Ledger, Paths, clients, faults};
 use anyhow::{Context, Result};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Clone)]
 pub struct Scope {
     pub paths: Paths,
     pub harness: &'static dyn Harness,
     pub project: PathBuf,
+    /// The folder that the session is working in, if it is not this process's own.
+    pub folder: Option<PathBuf>,
     pub settings: Settings,
     pub policy: Policy,
     pub session: Option<SessionId>,
@@ -31,7 +33,16 @@ impl Scope {
     /// A scope with no session.
     pub fn new(paths: Paths, harness: &'static dyn Harness, project: PathBuf) -> Self {
         let settings = Settings::load(&paths, &project);
-        Self { policy: settings.policy(), settings, paths, harness, project, session: None, inside: false }
+        Self {
+            policy: settings.policy(),
+            settings,
+            paths,
+            harness,
+            project,
+            folder: None,
+            session: None,
+            inside: false,
+        }
     }
 
     /// The scope of `session`, in its own project if its ledger names one.
@@ -99,7 +110,7 @@ impl Scope {
     }
 
     /// The session's client, if it is the one that started this process.
-    fn calling_client(&self) -> Option<Process> {
+    pub fn calling_client(&self) -> Option<Process> {
         if self.inside { self.harness.environment().client_pid.map(process::identify) } else { None }
     }
 
@@ -113,7 +124,8 @@ impl Scope {
     /// moved into.
     pub fn repository(&self) -> Result<Option<Repository>> {
         let Some(own) = Repository::containing(&self.project)? else { return Ok(None) };
-        Ok(Some(std::env::current_dir().ok().and_then(|folder| own.sibling(&folder)).unwrap_or(own)))
+        let folder = self.folder.clone().or_else(|| std::env::current_dir().ok());
+        Ok(Some(folder.and_then(|folder| own.sibling(&folder)).unwrap_or(own)))
     }
 
     /// The project's folder in each worktree of its repository, the main checkout first. If git cannot say,
@@ -132,6 +144,12 @@ impl Scope {
             )
         };
         in_each().unwrap_or_else(|| vec![self.project.clone()])
+    }
+
+    /// The project's folder in the worktree `root`, if that is still one of its repository.
+    pub fn project_in_worktree(&self, root: &Path) -> Option<PathBuf> {
+        let in_root = self.project_in_each_worktree().into_iter().filter(|folder| folder.starts_with(root));
+        in_root.filter(|folder| folder.is_dir()).min_by_key(|folder| folder.components().count())
     }
 
     /// The current branch, for a caller that only uses it to choose a name or a note.

@@ -1,7 +1,7 @@
 //! The commands. Their names, flags and exit codes are a public interface: add, never rename.
 
-use super::{count, dispatch, install, item, pane, recall, resume, role, save, start, status, tokens};
-use crate::session::ids::{SessionId, Slug, Token};
+use super::{count, dispatch, draft, install, item, pane, recall, resume, role, save, start, status, tokens};
+use crate::session::ids::{SessionId, Token};
 use clap::{CommandFactory, Parser, Subcommand};
 
 const EXAMPLES: &str = "\
@@ -60,13 +60,12 @@ pub enum Verb {
         segment: bool,
     },
     /// Begin a handoff: print where to write the note, its template and the facts for it
-    Draft {
-        /// The note's name; by default, from the branch
-        slug: Option<Slug>,
-    },
+    Draft(draft::Arguments),
     /// Check, stamp and store the note, and print the next session's prompt
-    #[command(after_help = "Examples:\n  handoff save\n  handoff save add-login --openspec add-login\n  \
-                            handoff save --from - < note.md")]
+    #[command(
+        after_help = "Examples:\n  handoff save --start\n  handoff save add-login --openspec add-login\n  \
+                            handoff save --from - < note.md"
+    )]
     Save(save::Arguments),
     /// List the project's notes
     List {

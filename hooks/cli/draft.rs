@@ -1,13 +1,36 @@
 //! `handoff draft`.
 
+use super::Usage;
 use super::out::Out;
+use crate::say;
 use crate::scope::Scope;
 use crate::session::ids::Slug;
-use crate::succession::draft::{self, Instructions};
-use anyhow::Result;
+use crate::session::request::Request;
+use crate::succession::draft::{self, Instructions, ROOM_IN_OUTPUT};
+use anyhow::{Result, bail};
 use serde_json::json;
 
-pub fn run(scope: &Scope, slug: Option<Slug>, out: &Out) -> Result<()> {
-    let Instructions { path, text } = draft::draft(scope, slug)?;
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// One word names the note (by default, the branch does); more are guidance on what it should dwell on
+    #[arg(value_name = "SLUG|GUIDANCE")]
+    words: Vec<String>,
+    /// Leave out the step that starts a successor
+    #[arg(long)]
+    stay: bool,
+}
+
+pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
+    if let [only] = &arguments.words[..]
+        && !only.contains(' ')
+        && let Err(error) = only.parse::<Slug>()
+    {
+        bail!(Usage(error.to_string()));
+    }
+    let Request::HandOff(mut wishes) = Request::read(&arguments.words.join(" ")) else {
+        bail!(Usage(say::draft::not_a_handoff()));
+    };
+    wishes.stay |= arguments.stay;
+    let Instructions { path, text } = draft::draft(scope, &wishes, ROOM_IN_OUTPUT)?;
     out.report(&json!({"path": path, "text": text}), || text)
 }

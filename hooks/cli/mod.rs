@@ -80,7 +80,7 @@ fn run(cli: Cli) -> Result<()> {
         Verb::Defer => suggestion::defer(&own()?, out),
         Verb::Mute { undo } => suggestion::mute(&own()?, !undo, out),
         Verb::Statusline { segment } => statusline::run(segment),
-        Verb::Draft { slug } => draft::run(&own()?, slug, out),
+        Verb::Draft(arguments) => draft::run(&own()?, &arguments, out),
         Verb::Save(arguments) => save::run(&own()?, arguments, out),
         Verb::Rescue { lost } => save::rescue(&own()?, lost, out),
         Verb::List { all } => notes::list(&any()?, all, out),

@@ -120,12 +120,12 @@ pub fn run(scope: &Scope, verb: Verb, out: &Out) -> Result<()> {
                 Some((name, arguments)) => {
                     Program::Other { name: name.clone(), arguments: arguments.to_vec() }
                 }
-                None => Program::Client(LaunchOptions {
+                None => Program::Client(Box::new(LaunchOptions {
                     prompt,
                     model,
                     permission_mode,
                     ..LaunchOptions::default()
-                }),
+                })),
             };
             children::spawn(scope, name, cwd.map_or(Ok(scope.project.clone()), path::absolute)?, program)?
         }

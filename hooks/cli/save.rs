@@ -1,15 +1,15 @@
 //! `handoff save`, and `handoff rescue`, which saves a note of its own making.
 
 use super::out::{self, Out};
-use super::text_or_stdin;
-use crate::notes::{Document, NotesFolder, Status, find};
+use super::{start, text_or_stdin};
+use crate::notes::{Document, NotesFolder, OnResume, Status, find};
 use crate::os::file::{self, MIB};
 use crate::say;
 use crate::scope::Scope;
 use crate::session::ids::{SessionId, Slug};
 use crate::succession::save::{self, Request, Saved};
 use anyhow::{Context, Result, ensure};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
 #[derive(Debug, clap::Args)]
@@ -25,9 +25,18 @@ pub struct Arguments {
     /// The OpenSpec change that the next session applies
     #[arg(long, value_name = "ID")]
     openspec: Option<Slug>,
+    /// continue, or wait for the user; by default, what the draft says
+    #[arg(long, value_name = "WHAT")]
+    on_resume: Option<OnResume>,
+    /// Then start the successor, unless the work is done and nothing is open
+    #[arg(long)]
+    start: bool,
+    #[command(flatten)]
+    how: start::Options,
 }
 
-pub fn run(scope: &Scope, Arguments { slug, from, status, openspec }: Arguments, out: &Out) -> Result<()> {
+pub fn run(scope: &Scope, arguments: Arguments, out: &Out) -> Result<()> {
+    let Arguments { slug, from, status, openspec, on_resume, start, how } = arguments;
     let draft_file = find::draft_file(scope);
     let source = from.as_deref().unwrap_or(&draft_file);
     let (text, name) = if source.as_os_str() == "-" {
@@ -35,12 +44,22 @@ pub fn run(scope: &Scope, Arguments { slug, from, status, openspec }: Arguments,
     } else {
         (read_draft(scope, source)?, source.display().to_string())
     };
-    let request = Request { slug, status, openspec, machine_made: false };
+    let request = Request { slug, status, on_resume, openspec, machine_made: false };
     let saved = save::save(scope, &Document::parse(text), request).context(name)?;
     if source == draft_file {
         file::remove(source)?;
     }
-    report(&saved, out)
+    // A sender's successor is started by its operator.
+    if !start || saved.path_item.is_some() {
+        return report(&saved, None, out);
+    }
+    if saved.is_finished {
+        return report(&saved, Some((json!({"started": false}), say::succession::nothing_left())), out);
+    }
+    match start::outcome(scope, None, &how) {
+        Ok(outcome) => report(&saved, Some(outcome), out),
+        Err(error) => report(&saved, None, out).and(Err(error)),
+    }
 }
 
 /// `save` runs without a permission prompt, so it must not become a way to read any file.
@@ -52,21 +71,31 @@ fn read_draft(scope: &Scope, path: &Path) -> Result<String> {
 }
 
 pub fn rescue(scope: &Scope, session: Option<SessionId>, out: &Out) -> Result<()> {
-    report(&crate::succession::rescue::rescue(scope, session)?, out)
+    report(&crate::succession::rescue::rescue(scope, session)?, None, out)
 }
 
-fn report(saved: &Saved, out: &Out) -> Result<()> {
+/// `started` is what came of starting the successor, as JSON and in words.
+fn report(saved: &Saved, started: Option<(Value, String)>, out: &Out) -> Result<()> {
     out::warn_of(&saved.warnings);
-    let value = json!({
+    let retired = saved.retired.named().map(|(name, bullet)| json!({"name": name, "text": bullet.0}));
+    let mut value = json!({
         "path": saved.note.path,
         "prompt": saved.prompt,
         "warnings": saved.warnings,
+        "retired": retired.collect::<Vec<_>>(),
         "path_item": saved.path_item.as_ref().map(|(to, message)| json!({"to": to, "message": message})),
     });
     let mut parts = vec![say::notes::saved(&saved.note.path)];
+    parts.extend(saved.retired.named().map(|(name, bullet)| say::notes::retired(&name, &bullet.0)));
     if let Some((operator, message)) = &saved.path_item {
         parts.push(say::team::send_this_path_item(operator, message));
     }
-    parts.push(say::notes::next_prompt(&saved.prompt));
+    match started {
+        Some((outcome, words)) => {
+            value["start"] = outcome;
+            parts.push(words);
+        }
+        None => parts.push(say::notes::next_prompt(&saved.prompt)),
+    }
     out.report(&value, || parts.join("\n\n"))
 }

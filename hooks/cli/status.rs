@@ -6,6 +6,7 @@ use crate::scope::Scope;
 use crate::session::State;
 use crate::session::advice::{Level, Stage};
 use crate::session::context::Gauge;
+use crate::session::inherited::Kind;
 use crate::session::policy::{CLOSE, POST};
 use crate::session::succession::Close;
 use crate::store::Ledger;
@@ -69,11 +70,10 @@ impl Status {
         let (state, team_role, succession) = (&self.state, self.state.team_role(), &self.state.succession);
         let counters = &self.scope.policy.counters;
         let thresholds = counters.iter().map(|(name, counter)| (name, counter.threshold));
-        let decisions = state
-            .inherited
-            .decisions
-            .iter()
-            .map(|decision| json!({"name": decision.name(), "text": decision.0}));
+        let carried = |kind| {
+            let bullets = state.inherited.bullets.of(kind).iter();
+            bullets.map(|bullet| json!({"name": bullet.name(kind), "text": bullet.0})).collect::<Vec<_>>()
+        };
         let (close, why) = match &succession.close {
             Close::Off => ("off", None),
             Close::Armed(_) => ("armed", None),
@@ -98,7 +98,8 @@ impl Status {
             "open_items": state.inbox.open().map(|entry| &entry.item.id).collect::<Vec<_>>(),
             "unshown_items": state.inbox.unshown().map(|entry| &entry.item.id).collect::<Vec<_>>(),
             "holders": state.team.holders.keys().collect::<Vec<_>>(),
-            "decisions": decisions.collect::<Vec<_>>(),
+            "decisions": carried(Kind::Decision),
+            "loose_ends": carried(Kind::LooseEnd),
             "predecessor": state.inherited.ancestors.first().map(|ancestor| &ancestor.session),
             "activity": state.turn.activity,
             "last_event": state.last_event,

@@ -6,11 +6,12 @@ mod splice;
 mod transcript;
 
 pub use install::{Added, Grade, InstalledHook, Installer};
-pub use transcript::{FLUSH_LAG, Record, Response, Speaker};
+pub use transcript::{FLUSH_LAG, Record, Response, Speaker, Task};
 
+use crate::os::process::Invocation;
 use crate::say::AgentNames;
 use crate::say::hook::Reply;
-use crate::session::client::{Client, Compaction};
+use crate::session::client::{Client, Compaction, Process};
 use crate::session::context::{Limit, Reading};
 use crate::session::gate::Models;
 use crate::session::hook_event::HookEvent;
@@ -66,7 +67,14 @@ pub trait Harness: Sync {
     /// Whether the client's input box holds text that the user has not sent.
     fn has_unsent_text(&self, styled_screen: &str) -> bool;
 
-    fn launch_arguments(&self, options: &LaunchOptions) -> Vec<String>;
+    /// The tasks that the client keeps for a session, apart from its transcript.
+    fn stored_tasks(&self, paths: &Paths, session: &SessionId, client: Option<Process>) -> Vec<Task>;
+
+    /// How the running client `pid` was started.
+    fn launch_of(&self, pid: u32) -> Option<Invocation>;
+    /// The names of the flags in `launch` that a successor should be given too.
+    fn flag_names(&self, launch: &Invocation) -> Vec<String>;
+    fn command_line(&self, paths: &Paths, folder: &Path, options: &LaunchOptions) -> Result<CommandLine>;
     fn resume_command(&self, session: &SessionId) -> String;
     /// Whether a variable is one with which users configure this agent.
     fn is_setting_variable(&self, name: &str) -> bool;
@@ -137,4 +145,23 @@ pub struct LaunchOptions {
     /// Further arguments, from the user's settings.
     pub arguments: Vec<String>,
     pub prompt: Option<String>,
+    /// A condition for the client to work towards.
+    pub goal: Option<String>,
+    pub predecessor: Option<Predecessor>,
+}
+
+/// The session that a new client succeeds.
+#[derive(Debug)]
+pub struct Predecessor {
+    pub session: SessionId,
+    /// It is empty if the client is gone.
+    pub launch: Invocation,
+}
+
+#[derive(Debug, Default)]
+pub struct CommandLine {
+    pub arguments: Vec<String>,
+    pub variables: Vec<(String, String)>,
+    /// The names of the predecessor's flags that could not be passed on.
+    pub left_out: Vec<String>,
 }

@@ -21,7 +21,7 @@ pub enum Record {
         text: String,
         at: Option<DateTime<Utc>>,
     },
-    /// The folder in which the session started.
+    /// The session's folder, at its start and whenever it changes.
     Folder(PathBuf),
     FileChanged(String),
     /// A background task or a scheduled job began.
@@ -31,6 +31,17 @@ pub enum Record {
         at: Option<DateTime<Utc>>,
     },
     JobEnded(String),
+    /// The model's tasks as they stand. It comes once, at the end.
+    Tasks(Vec<Task>),
+    /// The condition that the client now works towards, if there is one.
+    Goal(Option<String>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Task {
+    pub subject: String,
+    pub description: String,
+    pub is_finished: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 //! Reads all that a reaction needs to know from outside the ledger.
 
 use crate::harness::{FLUSH_LAG, Harness, HookInput};
+use crate::notes::digest::Digest;
 use crate::os::file::{self, MIB};
 use crate::os::run::poll;
 use crate::os::{env, process};
@@ -33,6 +34,9 @@ pub fn client(paths: &Paths, harness: &dyn Harness, input: &HookInput, state: &S
     if let Some(pid) = environment.client_pid {
         let same_as_before = known.process.filter(|process| process.pid == pid && !is_start);
         client.process = Some(same_as_before.unwrap_or_else(|| process::identify(pid)));
+        if same_as_before.is_none() {
+            client.flags = harness.launch_of(pid).map(|launch| harness.flag_names(&launch));
+        }
         // If we were installed while the session was running, we missed the event that gave its name.
         if state.last_event.is_none() && !is_start && client.name.is_none() {
             let listed = harness.listed_client(paths, pid).filter(|listed| listed.is_named_by_user);
@@ -49,12 +53,20 @@ pub fn client(paths: &Paths, harness: &dyn Harness, input: &HookInput, state: &S
     Ok(client)
 }
 
+/// What was settled about the ownership of work, before the reaction.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Settled {
+    Nothing,
+    AnsweredALaunch,
+    ToldTheModel,
+}
+
 pub fn gather<'a>(
     scope: &'a Scope,
     input: &HookInput,
     client: Client,
     state: &State,
-    just_loaded_a_note: bool,
+    settled: Settled,
 ) -> Facts<'a> {
     let whole_client = client.clone().or(&state.client);
     let limit = scope.context_limit(&whole_client);
@@ -70,7 +82,11 @@ pub fn gather<'a>(
         outputs: outputs(scope, &input.event, state),
         setting_problems: scope.settings.problems.clone(),
         has_launch_token: env::var(launch::TOKEN).is_some(),
-        just_loaded_a_note,
+        is_launch_prompt: settled == Settled::AnsweredALaunch,
+        has_live_goal: matches!(input.event, HookEvent::TurnEnded(_))
+            && state.succession.successor().is_some()
+            && Digest::on_disk(scope, state).is_ok_and(|digest| digest.live_goal.is_some()),
+        just_loaded_a_note: settled != Settled::Nothing,
         plain_name_is_free: is_prompt && acknowledge::is_plain_name_free(scope, state, &whole_client),
         client,
     }

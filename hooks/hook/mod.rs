@@ -17,10 +17,12 @@ use crate::session::ids::ItemId;
 use crate::session::items::message::opening_id;
 use crate::session::react::{FollowUp, Notice, Reaction, react};
 use crate::store::{Paths, Stored, clients, faults, prune};
-use crate::succession::close;
+use crate::succession::acknowledge::LaunchTicket;
+use crate::succession::{close, draft};
 use crate::text::{commas, json, shell_word};
 use crate::{launch, panes, session, team};
 use anyhow::{Context, Result, anyhow};
+use facts::Settled;
 use std::io::{self, Write};
 
 const MOST_INPUT: u64 = 32 * MIB;
@@ -85,6 +87,8 @@ fn pass(name: &str, paths: Paths, harness: &'static dyn Harness, input: &HookInp
     if matches!(input.event, HookEvent::SessionStarted(_)) {
         scope.tolerate("environment", prepare_shell(harness));
     }
+    let is_launch_prompt = matches!(input.event, HookEvent::Prompted(_))
+        && LaunchTicket::pending(&scope, &loaded.state).is_some();
     let mut reply = ownership::settle(&scope, input, &client, &loaded.state).unwrap_or_else(|error| {
         faults::log(&scope.paths, "succession", &format!("{error:#}"));
         Reply::to_both(&succession::takeover_failed(&error))
@@ -92,7 +96,12 @@ fn pass(name: &str, paths: Paths, harness: &'static dyn Harness, input: &HookInp
     if ledger.has_grown_since(&loaded) {
         loaded = ledger.load_brief()?;
     }
-    let facts = facts::gather(&scope, input, client, &loaded.state, reply != Reply::default());
+    let settled = match (is_launch_prompt, reply.to_model.is_empty()) {
+        (true, _) => Settled::AnsweredALaunch,
+        (false, true) => Settled::Nothing,
+        (false, false) => Settled::ToldTheModel,
+    };
+    let facts = facts::gather(&scope, input, client, &loaded.state, settled);
 
     // React and append. What the reaction says is printed only if it was recorded, or it would be said twice.
     let stored = ledger.commit(loaded, &|journal| Ok(react(journal, &input.event, &facts)));
@@ -112,9 +121,6 @@ fn pass(name: &str, paths: Paths, harness: &'static dyn Harness, input: &HookInp
             Reaction::default()
         }
     };
-    for follow_up in reaction.follow_ups {
-        scope.tolerate(name, carry_out(&scope, &facts.client, follow_up));
-    }
 
     // Reply.
     for notice in &reaction.notices {
@@ -124,6 +130,9 @@ fn pass(name: &str, paths: Paths, harness: &'static dyn Harness, input: &HookInp
             _ => None,
         };
         reply.add(notice, scope.names(), operator.as_deref());
+    }
+    for follow_up in reaction.follow_ups {
+        scope.tolerate(name, carry_out(&scope, &facts.client, follow_up, &mut reply));
     }
     Ok(reply)
 }
@@ -135,9 +144,16 @@ fn prepare_shell(harness: &dyn Harness) -> Result<()> {
     harness.prepare_shell(&format!("export PATH={folder}:\"$PATH\"\nunset {}", launch::TOKEN))
 }
 
-fn carry_out(scope: &Scope, client: &Client, follow_up: FollowUp) -> Result<()> {
+fn carry_out(scope: &Scope, client: &Client, follow_up: FollowUp, reply: &mut Reply) -> Result<()> {
     let (paths, session) = (&scope.paths, scope.session_id()?);
     match follow_up {
+        FollowUp::Draft(wishes) => {
+            let drafted = draft::draft(scope, &wishes, reply.room());
+            reply
+                .to_model
+                .push(drafted.map_or_else(|error| say::signed(&format!("{error:#}")), |draft| draft.text));
+            Ok(())
+        }
         FollowUp::RegisterClient => clients::register(paths, client.process, &scope.project, session),
         FollowUp::PruneOldFiles => prune::remove_stale_files(paths),
         FollowUp::PassItemsOn => {

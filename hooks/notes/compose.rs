@@ -1,14 +1,14 @@
 //! Writes a whole note: the author's text, followed by every fact that we can know without them.
 
 use super::WorkTree;
-use super::decisions::labelled;
+use super::carry::{self, Carried};
 use super::document::{DIVIDER, TOOL_SECTIONS};
-use super::front::Front;
+use super::front::{Front, OnResume};
 use super::secrets::redact;
 use crate::say;
 use crate::session::State;
 use crate::session::ids::ItemId;
-use crate::session::inherited::Decision;
+use crate::session::inherited::Kind;
 use crate::session::role::Role;
 use crate::text::markdown::{bullets, fenced, under_headings};
 use crate::text::one_line;
@@ -17,7 +17,7 @@ use std::path::Path;
 pub struct Facts<'a> {
     pub front: Front,
     pub state: &'a State,
-    pub decisions: Vec<Decision>,
+    pub carried: &'a Carried,
     /// The running planners of an operator's team.
     pub planners: Vec<State>,
     pub own_pane: Option<String>,
@@ -33,14 +33,18 @@ impl Facts<'_> {
         let uncommitted = self.tree.uncommitted.iter().map(|line| format!("`{}`", one_line(line, 300)));
         let written_by = self.front.session.as_ref().map(say::notes::written_by).unwrap_or_default();
         let bodies: [String; TOOL_SECTIONS.len()] = [
-            bullets(self.decisions.iter().map(labelled)),
+            carry::section(&self.carried.kept, Kind::LooseEnd),
             state.inbox.open().map(say::items::in_full).collect::<Vec<_>>().join("\n"),
             bullets(state.inbox.unshown().map(say::items::with_answers)),
-            bullets(state.counts.posts.iter().map(ToString::to_string)),
             bullets(self.team()),
             bullets(&self.panes),
             bullets(&self.jobs),
+            bullets(
+                self.carried.retired.named().map(|(name, bullet)| say::notes::was_retired(&name, &bullet.0)),
+            ),
+            bullets(state.counts.posts.iter().map(ToString::to_string)),
             say::notes::list(uncommitted.chain(self.tree.failure.clone()), 50, "git status"),
+            carry::section(&self.carried.kept, Kind::Decision),
             format!("{}\n{written_by}", fenced(&prompt(&self.front, state, path))),
         ];
         let added = redact(&under_headings(TOOL_SECTIONS.into_iter().zip(bodies)));
@@ -71,6 +75,7 @@ impl Facts<'_> {
         if role.role == Role::Operator {
             lines.push(say::team::who_holds(&state.team));
         }
+        lines.extend(state.team.asked.iter().map(say::team::still_unanswered));
         lines.extend(state.team.failures.iter().map(say::team::failed_handoff));
         lines
     }
@@ -80,7 +85,8 @@ impl Facts<'_> {
 pub fn prompt(front: &Front, state: &State, path: &Path) -> String {
     let (role, name) = (state.team_role(), state.sender_name());
     let mut sentences = Vec::new();
-    if let Some(change) = &front.openspec {
+    let waits = front.on_resume == Some(OnResume::Wait);
+    if !waits && let Some(change) = &front.openspec {
         sentences.push(format!("/opsx:apply {change}"));
     }
     if role.role != Role::Solo {
@@ -90,14 +96,14 @@ pub fn prompt(front: &Front, state: &State, path: &Path) -> String {
             sentences.push(say::notes::prompt_next_item(milestone, &ItemId::new(&name, number)));
         }
     }
-    let path = path.to_string_lossy();
-    let quote = if path.contains(char::is_whitespace) { "\"" } else { "" };
-    sentences.push(say::notes::prompt_continue(&format!("{quote}{path}{quote}")));
+    sentences.push(if waits { say::notes::prompt_wait(path) } else { say::notes::prompt_continue(path) });
     sentences.join(" ")
 }
 
 /// The path of the note that a prompt of that form names.
 pub fn note_in_prompt(prompt: &str) -> Option<&str> {
     let (_, path) = prompt.split_once(say::notes::PROMPT_MARK)?;
-    Some(path.lines().next()?.trim().trim_matches('"'))
+    // The first release put `@` before the path, and quotes around one with a space.
+    let path = path.lines().next()?.trim();
+    path.starts_with(['/', '@']).then(|| path.trim_start_matches('@').trim_matches('"'))
 }

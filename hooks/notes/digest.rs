@@ -1,12 +1,16 @@
-//! What a note needs from a transcript: the user's words, the files changed, and the live work.
+//! What a note needs from a transcript: the user's words, the files changed, and the unfinished work.
 
-use crate::harness::{FLUSH_LAG, Record, Speaker};
+use super::WorkTree;
+use super::compose::note_in_prompt;
+use crate::harness::{FLUSH_LAG, Record, Speaker, Task};
 use crate::say;
 use crate::scope::Scope;
 use crate::session::State;
+use crate::session::role::{Role, answers_to};
+use crate::session::team::Signal;
 use crate::session::turn::Turn;
 use crate::text::markdown::bullet;
-use crate::text::{clip, one_line};
+use crate::text::{clip, clip_middle, one_line};
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 use indexmap::{IndexMap, IndexSet};
@@ -29,36 +33,67 @@ pub struct Digest {
     pub last_reply: Option<String>,
     /// The folder in which the session started.
     pub folder: Option<PathBuf>,
+    pub last_folder: Option<PathBuf>,
+    pub tasks: Vec<Task>,
+    pub live_goal: Option<String>,
+    /// For a sender, the name of the operator through whom the user speaks.
+    operator: Option<String>,
     /// When each job started and what it is, by its id.
     jobs: IndexMap<String, (Option<DateTime<Utc>>, String)>,
     ended_jobs: HashSet<String>,
 }
 
 impl Digest {
+    /// Waits for the client to write the rows of the present turn.
     pub fn read(scope: &Scope, state: &State) -> Result<Self> {
         if scope.has_running_client() {
             std::thread::sleep(FLUSH_LAG);
         }
+        Self::on_disk(scope, state)
+    }
+
+    pub fn on_disk(scope: &Scope, state: &State) -> Result<Self> {
         let transcript = scope.transcript(state).with_context(say::system::transcript_not_found)?;
-        let mut digest = Self::default();
+        let operator = state.role().is_sender().then(|| state.team_role().name_of(Role::Operator));
+        let mut digest = Self { operator, ..Self::default() };
         scope.harness.read_transcript(&transcript, &|_| true, &mut |record| digest.add(record))?;
+        // The client's own record of a task is newer than the call that made it.
+        let stored = scope.harness.stored_tasks(&scope.paths, scope.session_id()?, state.client.process);
+        digest.tasks.retain(|task| stored.iter().all(|known| known.subject != task.subject));
+        digest.tasks.extend(stored);
         Ok(digest)
+    }
+
+    fn add_prompt(&mut self, text: &str) {
+        self.prompt_count += 1;
+        self.prompts.push_back((self.prompt_count, clip_middle(text.trim(), LONGEST_PROMPT)));
+        if self.prompts.len() > FIRST_PROMPTS + LAST_PROMPTS {
+            self.prompts.remove(FIRST_PROMPTS);
+        }
     }
 
     fn add(&mut self, record: Record) {
         match record {
-            Record::Said { speaker: Speaker::User, text, .. } => {
-                self.prompt_count += 1;
-                self.prompts.push_back((self.prompt_count, clip(text.trim(), LONGEST_PROMPT)));
-                if self.prompts.len() > FIRST_PROMPTS + LAST_PROMPTS {
-                    self.prompts.remove(FIRST_PROMPTS);
-                }
+            // The prompt that starts a successor is ours.
+            Record::Said { speaker: Speaker::User, text, .. } if note_in_prompt(&text).is_none() => {
+                self.add_prompt(&text)
+            }
+            Record::Said { speaker: Speaker::Peer(name), text, .. }
+                if self.operator.as_ref().is_some_and(|operator| answers_to(&name, operator))
+                    && Signal::of(&text).is_none() =>
+            {
+                self.add_prompt(&say::draft::relayed(&name, &text));
             }
             Record::Said { speaker: Speaker::Assistant, text, .. } => {
                 self.last_reply = Some(clip(text.trim(), LONGEST_PROMPT))
             }
             Record::Said { .. } => {}
-            Record::Folder(folder) => self.folder = Some(folder),
+            Record::Folder(folder) => {
+                self.folder.get_or_insert_with(|| folder.clone());
+                self.last_folder = Some(folder);
+            }
+            Record::Tasks(tasks) => self.tasks = tasks,
+            Record::Goal(goal) => self.live_goal = goal,
             Record::FileChanged(path) => {
                 self.files.shift_remove(&path);
                 if self.files.len() < MOST_FILES {
@@ -84,17 +119,20 @@ impl Digest {
         }
         let left_out = self.prompt_count.saturating_sub(1 + latest.len());
         let mut words = first + &String::from_iter(latest);
-        if left_out > 0 || self.prompts.iter().any(|(_, prompt)| prompt.ends_with('…')) {
+        if left_out > 0 || self.prompts.iter().any(|(_, prompt)| prompt.contains('…')) {
             words += &format!("\n{}", say::draft::prompts_left_out(left_out));
         }
         words
     }
 
-    /// The files that were changed, the latest first. Those in `project` are relative to it.
-    pub fn changed_files(&self, project: &Path) -> impl Iterator<Item = String> {
-        let relative =
-            move |file: &Path| one_line(&file.strip_prefix(project).unwrap_or(file).to_string_lossy(), 300);
-        self.files.iter().rev().map(move |file| relative(Path::new(file)))
+    /// The files that the model edited, the latest first, and then those others that git finds changed. A path
+    /// in `project` is relative to it.
+    pub fn changed_files(&self, project: &Path, tree: &WorkTree) -> impl Iterator<Item = String> {
+        let edited = self.files.iter().rev().map(Path::new);
+        let edited =
+            edited.map(|file| one_line(&file.strip_prefix(project).unwrap_or(file).to_string_lossy(), 300));
+        let uncommitted = tree.uncommitted.iter().map(|line| one_line(line.get(3..).unwrap_or(line), 300));
+        edited.chain(uncommitted).chain(tree.failure.clone()).collect::<IndexSet<_>>().into_iter()
     }
 
     /// The id and the description of each job that is running now. `turn` lists those that were live when

@@ -8,15 +8,19 @@ use pulldown_cmark::{Event, Tag};
 pub const DIVIDER: &str = "<!-- handoff writes the sections below at each save -->";
 pub const REQUIRED: [&str; 6] = ["Goal", "Decisions", "Rejected", "Items", "Files", "Next"];
 pub const INHERITED: &str = "Inherited decisions";
-pub const TOOL_SECTIONS: [&str; 9] = [
-    INHERITED,
+pub const LOOSE_ENDS: &str = "Inherited loose ends";
+/// The decisions come late, because they can run long, and a note that is too long is cut at its end.
+pub const TOOL_SECTIONS: [&str; 11] = [
+    LOOSE_ENDS,
     "Open items",
     "Unshown items",
-    "Posts",
     "Team",
     "Panes",
     "Background work",
+    "Retired by this note",
+    "Posts",
     "Uncommitted files",
+    INHERITED,
     "Prompt",
 ];
 
@@ -81,9 +85,13 @@ impl Document {
         self.section(name).map_or("", |(text, _)| text)
     }
 
-    /// The first line of the goal, for a listing.
+    /// The first line of the goal, or else of the whole text, for a listing.
     pub fn goal(&self) -> &str {
-        self.section_text("Goal").lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default()
+        let lines = self.section_text("Goal").lines().chain(self.body().lines());
+        lines
+            .map(|line| line.trim_start_matches('#').trim())
+            .find(|line| !line.is_empty())
+            .unwrap_or_default()
     }
 
     /// Whether it has any of a note's sections.

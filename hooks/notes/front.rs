@@ -9,7 +9,7 @@ use serde::Serialize;
 use std::collections::BTreeMap;
 
 const FORMAT: &str = "1";
-const MOST_LINE: usize = 4096;
+const MOST_LINE: usize = 32 << 10;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -34,17 +34,47 @@ impl std::str::FromStr for Status {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let text = text.to_lowercase().replace([' ', '_'], "-");
-        [Self::InProgress, Self::Blocked, Self::Done]
-            .into_iter()
-            .find(|status| status.name() == text)
-            .ok_or_else(say::unknown_status)
+        // The further words are those of other tools.
+        match text.to_lowercase().replace([' ', '_'], "-").as_str() {
+            "in-progress" | "active" | "partial" => Ok(Self::InProgress),
+            "blocked" => Ok(Self::Blocked),
+            "done" | "complete" | "completed" | "finished" => Ok(Self::Done),
+            _ => Err(say::unknown_status()),
+        }
+    }
+}
+
+/// What the session that takes up a note does first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum OnResume {
+    /// The author was in the middle of work.
+    Continue,
+    /// The author was waiting for the user.
+    Wait,
+}
+
+impl OnResume {
+    fn name(self) -> &'static str {
+        if self == Self::Continue { "continue" } else { "wait" }
+    }
+}
+
+impl std::str::FromStr for OnResume {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let is_named = |choice: &Self| choice.name().eq_ignore_ascii_case(text);
+        [Self::Continue, Self::Wait].into_iter().find(is_named).ok_or_else(say::unknown_on_resume)
     }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Front {
     pub status: Status,
+    pub on_resume: Option<OnResume>,
+    /// The condition that the user told the client to work towards, if it is not yet met.
+    pub live_goal: Option<String>,
     pub branch: Option<String>,
     pub head: Option<String>,
     pub written: Option<DateTime<FixedOffset>>,
@@ -99,10 +129,12 @@ impl Front {
         let Some(value) = value.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty()) else {
             return Ok(());
         };
-        match key.trim_end().trim_matches(['"', '\'']).to_lowercase().as_str() {
+        match key.trim_end().trim_matches(['"', '\'']).to_lowercase().replace('_', "-").as_str() {
             "status" => self.status = value.parse()?,
-            "branch" => self.branch = Some(value),
-            "head" => self.head = Some(value),
+            "on-resume" => self.on_resume = Some(value.parse()?),
+            "live-goal" => self.live_goal = Some(value),
+            "branch" | "git-branch" => self.branch = Some(value),
+            "head" | "git-head" | "commit" | "git-commit" | "git-sha" => self.head = Some(value),
             "written" => self.written = Some(time(&value).ok_or_else(say::unreadable_time)?),
             "openspec" => self.openspec = Some(value),
             "session" => self.session = value.parse().ok(),
@@ -121,6 +153,8 @@ impl Front {
         let text = |value: &Option<String>| value.as_deref().map(scalar);
         let entries = [
             ("status", Some(self.status.name().to_owned())),
+            ("on-resume", self.on_resume.map(|choice| choice.name().to_owned())),
+            ("live-goal", text(&self.live_goal)),
             ("branch", text(&self.branch)),
             ("head", text(&self.head)),
             ("written", self.written.map(|time| time.to_rfc3339_opts(SecondsFormat::Secs, false))),

@@ -1,8 +1,8 @@
 //! Notes: their form, their checks, the folder that keeps them, and the transcripts that they draw on.
 
+pub mod carry;
 pub mod check;
 pub mod compose;
-pub mod decisions;
 pub mod digest;
 mod document;
 pub mod drift;
@@ -14,17 +14,16 @@ pub mod recall;
 pub mod secrets;
 mod work_tree;
 
-pub use document::{Document, INHERITED};
+pub use document::{Document, INHERITED, LOOSE_ENDS};
 pub use folder::{Listing, Note, NotesFolder};
-pub use front::{Front, Status, time};
+pub use front::{Front, OnResume, Status, time};
 pub use work_tree::WorkTree;
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::fuzz::{mutated, seeded};
-    use crate::session::inherited::Decision;
-    use crate::text::markdown::bullets;
+    use crate::session::inherited::{Bullet, Kind};
     use proptest::prelude::*;
 
     const NOTE: &str = "---\nhead: 12 # x\nwritten: 2026-12-25 10:00\n---\n## Goal\ng\nDone when: it is.\n\n\
@@ -40,11 +39,11 @@ mod tests {
             let secrets = secrets::find(&draft.text);
             prop_assert!(secrets.iter().all(|(range, _)| draft.text.get(range.clone()).is_some()));
             if check::findings(&draft).is_empty() {
-                let before = decisions::in_force(&draft);
-                let inherited = bullets(before.iter().map(decisions::labelled));
+                let before = carry::in_force(&draft);
+                let inherited = carry::section(&before, Kind::Decision);
                 let next = format!("## Decisions\nnone\n\n## {INHERITED}\n\n{inherited}\n## Prompt\n\nx\n");
-                let wordings = |all: &[Decision]| all.iter().map(Decision::wording).collect::<Vec<_>>();
-                prop_assert_eq!(wordings(&decisions::in_force(&Document::parse(next))), wordings(&before));
+                let wordings = |all: &[Bullet]| all.iter().map(Bullet::wording).collect::<Vec<_>>();
+                prop_assert_eq!(wordings(&carry::in_force(&Document::parse(next)).decisions), wordings(&before.decisions));
             }
         }
     }

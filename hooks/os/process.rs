@@ -80,6 +80,34 @@ pub fn lineage(pid: u32) -> Vec<u32> {
         .collect()
 }
 
+/// How a process was started.
+#[derive(Clone, Debug, Default)]
+pub struct Invocation {
+    /// Without the program's own name.
+    pub arguments: Vec<String>,
+    pub environment: Vec<(String, String)>,
+}
+
+impl Invocation {
+    /// `None` if the process is gone, or the system does not say.
+    pub fn of(pid: u32) -> Option<Self> {
+        let read = |name: &str| -> Option<Vec<String>> {
+            let bytes = std::fs::read(format!("/proc/{pid}/{name}")).ok()?;
+            Some(crate::text::decode(&bytes).text.split_terminator('\0').map(str::to_owned).collect())
+        };
+        let variable =
+            |entry: &String| entry.split_once('=').map(|(name, value)| (name.into(), value.into()));
+        Some(Self {
+            arguments: read("cmdline")?.get(1..)?.to_vec(),
+            environment: read("environ")?.iter().filter_map(variable).collect(),
+        })
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.environment.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,7 +4,7 @@ use super::ledger::Edit;
 use super::ledgers;
 use super::row::{Child, Identity, Owner, Row, Suggestion};
 use crate::harness::LaunchOptions;
-use crate::launch::{self, LaunchRequest};
+use crate::launch::{self, LaunchRequest, Variables};
 use crate::mux::{self, AgentStatus, Foreground, LivePane};
 use crate::os::env;
 use crate::say::panes as say;
@@ -131,7 +131,7 @@ impl Report {
 /// What to run in a new pane.
 #[derive(Debug)]
 pub enum Program {
-    Client(LaunchOptions),
+    Client(Box<LaunchOptions>),
     Other { name: String, arguments: Vec<String> },
 }
 
@@ -142,7 +142,7 @@ pub fn spawn(scope: &Scope, name: String, folder: PathBuf, program: Program) -> 
     let (mut request, kind, session) = match program {
         Program::Other { name, arguments } => {
             let kind = name.rsplit('/').next().map(str::to_owned);
-            (LaunchRequest::for_program(scope, &folder, &name, arguments)?, kind, None)
+            (LaunchRequest::for_program(scope, &folder, &name, arguments, Variables::Ours)?, kind, None)
         }
         Program::Client(asked) => {
             let session = Some(uuid::Uuid::new_v4().to_string());
@@ -151,9 +151,9 @@ pub fn spawn(scope: &Scope, name: String, folder: PathBuf, program: Program) -> 
                 name: Some(name.clone()),
                 permission_mode: asked.permission_mode.or(state.client.permission_mode),
                 prompt: asked.prompt.map(|prompt| format!("{prompt}\n\n{}", say::report_when_finished())),
-                ..asked
+                ..*asked
             };
-            (LaunchRequest::for_client(scope, &folder, options)?, None, session)
+            (LaunchRequest::for_client(scope, &folder, options, Variables::Ours)?, None, session)
         }
     };
     let search_path =

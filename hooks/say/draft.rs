@@ -9,23 +9,34 @@ sentences! {
     opening(path: &Path, slug: &Slug) =>
         "Write the note to: {}\nIts slug, the name it is saved under, is {slug}.", path.display();
     draft_is_there() => "An unsaved draft is already there: read it first, and keep what still holds.";
+    not_a_handoff() => "those words ask for something other than a handoff; `handoff --help` lists the commands";
+    guidance(words: &str) => "The user's guidance for this note: {words}";
     step_write(names: &AgentNames) =>
         "Write the note to that path with the {} tool, in the template's form.", names.write_tool;
-    step_save() => "Run `handoff save`. If it names lines to mend, mend them and run it again.";
+    step_save(command: &str, when: &str) => "Run `{command}` {when}. If it names lines to mend, mend them and run it again.";
+    with_the_write() => "in the same response, straight after the write";
+    after_the_write() => "once the write has succeeded";
     for_openspec() => "Add `--openspec ID` if the work is an OpenSpec change, whose tasks stay there.";
-    step_start() =>
-        "Run `handoff start`, unless the user gave --stay. Then end your turn as it says, and pass on any \
-         warning from `save`.";
+    step_end() => "End your turn as it says, and pass on any warning.";
+    template_heading() => "Template";
+    about_the_front_matter() =>
+        "`status` is in-progress; blocked if no action is possible; done once `Done when` holds. `on-resume` is \
+         continue if you are in the middle of work, and wait if the next move is the user's.";
 
-    template_heading() =>
-        "Template (status: in-progress; blocked if no action is possible; done once `Done when` holds)";
     users_words_heading() => "The user's words";
-    files_heading() => "Files changed with the editing tools, the latest first";
+    answered(question: &str, answer: &str) => "Asked \"{question}\", answered: {answer}";
+    on_refusing(words: &str) => "On refusing a tool call: {words}";
+    relayed(operator: &str, words: &str) => "Through {operator}: {words}";
+    files_heading() => "Files changed";
+    asked_heading() => "Your own questions that have no answer (save adds these)";
+    loose_ends_heading() =>
+        "Loose ends, the newest first (save carries these; to end [L-1a2b3c], write `- Done: L-1a2b3c` under Items)";
+    goal_heading() => "The live goal (it passes to the successor)";
     jobs_heading() => "Live background work: end each and note how to restart it, or name those that stay";
     posts_heading() => "Issues posted (save adds these)";
     items_heading() => "Open items from other sessions (save adds these in full)";
     decisions_heading() =>
-        "Inherited decisions (save carries these; to drop [D-1a2b3c], write `- Retired: D-1a2b3c, why`)";
+        "Inherited decisions, the newest first (save carries these; to drop [D-1a2b3c], write `- Retired: D-1a2b3c, why`)";
     earlier_note_heading() => "Your earlier note, which this one replaces";
     repeat_earlier_note(name: &str) =>
         "Repeat what still holds of it, above all its decisions: `handoff show {name}`";

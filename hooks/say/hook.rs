@@ -5,6 +5,9 @@ use crate::session::advice::Speech;
 use crate::session::react::Notice;
 use crate::text::commas;
 
+/// A client passes on this many characters of a hook's words whole. Of a longer text it shows only a part.
+pub const MOST_TO_MODEL: usize = 10_000;
+
 /// What a hook has to say, before an agent's harness puts it into that agent's format.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Reply {
@@ -15,6 +18,8 @@ pub struct Reply {
     pub title: Option<String>,
     /// The reason for refusing a tool call.
     pub denial: Option<String>,
+    /// The reason for ending the turn, whatever else would make it go on.
+    pub halt: Option<String>,
 }
 
 sentences! {
@@ -28,6 +33,11 @@ sentences! {
 impl Reply {
     pub fn to_model(words: String) -> Self {
         Self { to_model: vec![words], ..Self::default() }
+    }
+
+    /// How many more bytes the model can be told.
+    pub fn room(&self) -> usize {
+        MOST_TO_MODEL.saturating_sub(self.to_model.iter().map(|words| words.len() + 1).sum())
     }
 
     pub fn to_both(words: &str) -> Self {
@@ -59,6 +69,7 @@ impl Reply {
                 }
                 setback.to_string()
             }
+            Notice::GoalPassedOn => return self.halt = Some(signed(&succession::goal_passed_on())),
             Notice::TypedDuringHandoff => succession::typed_during_handoff(),
             Notice::PostedDuringHandoff => team::posting_is_frozen(),
             Notice::ItemArrived(entry, advice) => items::arrived(entry, advice, names),

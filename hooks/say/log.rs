@@ -87,6 +87,6 @@ fn handoff(step: &Step) -> Option<String> {
         Step::Armed(pane) => format!("close armed for {pane}"),
         Step::Closed => "pane closed".into(),
         Step::Declined { why } => format!("close declined: {why}"),
-        Step::Booted { .. } | Step::Closing | Step::Told => return None,
+        Step::Booted { .. } | Step::Closing | Step::ClosingWords(_) | Step::Told => return None,
     })
 }

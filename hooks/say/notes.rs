@@ -6,7 +6,7 @@ use crate::text::{one_line, plural, shell_word};
 use std::path::Path;
 
 /// A pasted prompt that has these words before a path is a request to resume that note.
-pub const PROMPT_MARK: &str = "handoff note: @";
+pub const PROMPT_MARK: &str = "from this handoff note: ";
 
 sentences! {
     // What keeps a draft from being saved.
@@ -19,6 +19,7 @@ sentences! {
     holds_a_secret(kind: &str) => "this holds what looks like a secret ({kind}); remove it and say where it is kept";
     never_closed() => "a code fence or an HTML comment is never closed; close it";
     unknown_status() => "the statuses are in-progress, blocked and done";
+    unknown_on_resume() => "on-resume is continue or wait";
     unreadable_time() => "write the time as 2026-12-25T15:30:12+01:00";
     bad_openspec() => "the draft's `openspec` is not a change id";
     no_draft(path: &Path) =>
@@ -32,9 +33,13 @@ sentences! {
     next_prompt(prompt: &str) => "The next session's prompt, which `handoff start` uses:\n{prompt}";
     too_long(lines: usize, advised: usize) => "the note has {lines} lines; about {advised} read best";
     role_section_missing(role: Role, section: &str) => "the {role}'s note has no section on {section}";
-    retired_nothing(name: &str) => "no inherited decision is called {name}, so that line retired nothing";
+    retired(name: &str, text: &str) => "Retired {name}: {}", one_line(text, 200);
+    please_merge(count: usize, bytes: usize, advised: usize) =>
+        "the {count} inherited decisions and loose ends take {bytes} bytes, and about {advised} read best. Merge \
+         related ones: write one new bullet, and retire those that it replaces. Retire what no longer holds";
+    retired_nothing(name: &str) => "no inherited decision or loose end is called {name}, so that line retired nothing";
     dropped_decision(decision: &str) =>
-        "your last save had this decision, and this one does not; if it still holds, add it and save again: {}",
+        "your last save had this decision or loose end, and this one does not; if it still holds, add it and save again: {}",
         one_line(decision, 200);
     git_would_track(pattern: &str, exclude: &Path) =>
         "git would track this note. Tell the user that this keeps notes out of commits: echo {} >> {}",
@@ -54,7 +59,11 @@ sentences! {
     prompt_role(name: &str, role: &TeamRole) => "You are {name}, the {} of team {}.", role.role, role.slug;
     prompt_next_item(milestone: &str, id: &ItemId) =>
         "The milestone is {milestone}, and your next item id is {id}.";
-    prompt_continue(path: &str) => "Continue the work from this {PROMPT_MARK}{path}";
+    prompt_continue(path: &Path) => "Continue the work {PROMPT_MARK}{}", path.display();
+    prompt_wait(path: &Path) => "Say where things stand {PROMPT_MARK}{}", path.display();
+    task(subject: &str, description: &str) =>
+        "Unfinished task: {subject}{}", if description.is_empty() { String::new() } else { format!(" ({description})") };
+    was_retired(name: &str, text: &str) => "{name} no longer holds. It said: {text}";
 
     // The folder of notes.
     none_in(folder: &Path) => "No notes in {}.", folder.display();

@@ -17,9 +17,9 @@ sentences! {
     already_taken(owner: &SessionId) =>
         "Session {owner} has already taken over this work and may be running, so its items stay there. Tell \
          the user; `handoff resume --take` takes them.";
-    cut_here(path: &Path, names: &AgentNames) =>
-        "[Cut here. Before you go on, read the whole note with the {} tool: {}. `handoff item show ID` prints \
-         any open item.]",
+    cut_here(path: &Path, line: usize, names: &AgentNames) =>
+        "[Cut here. Before you go on, read the whole note from line {line} on, with the {} tool: {}. `handoff item \
+         show ID` prints any open item.]",
         names.read_tool, shell_word(&path.to_string_lossy());
     may_be_cut(path: &Path, names: &AgentNames) =>
         "This is long. If it reaches you cut, read {} with the {} tool, and see `handoff item list` and `git log`.",
@@ -28,6 +28,15 @@ sentences! {
     duties_heading() => "In your first reply";
     give_the_path(path: &Path) => "Give the note's path: {}", path.display();
     keep_to(section: &str) => "Keep to what stands under {section}, as to Decisions.";
+    still_open(section: &str) => "What stands under {section} is still open, as Items are.";
+    carry_on() => "The work was under way. Go on with Next, without asking whether to.";
+    only_report() =>
+        "The last session was waiting for the user. Say where things stand, and stop. Start nothing under Next \
+         until they ask.";
+    live_goal(condition: &str) =>
+        "The user's goal is not yet met: {}. If it is not set in this session, tell them.", one_line(condition, 500);
+    give_closing_words(words: &str) =>
+        "Give the user the old session's closing words, which are lost with its pane:\n{words}";
     show_unshown(ids: &str) =>
         "Show the user these items, which were answered without them, by id and answer: {ids}.";
     tell_of_failures() => "Tell the user of each failed handoff under Team.";

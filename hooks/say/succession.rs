@@ -12,7 +12,15 @@ sentences! {
     // `start` and `close`, when all goes well.
     taken_over(session: &SessionId, pane: &Pane, next: &str) => "Session {session} has taken over, in {pane}. {next}";
     own_pane_closes() =>
-        "This pane closes when your turn ends: reply in one line, with the note's path, and run nothing more.";
+        "This pane closes when your turn ends. Run nothing more, and reply with your closing words for the user, \
+         in a line or two. The successor passes them on.";
+    nothing_left() =>
+        "The work is done and nothing is open, so no successor was started and this pane stays. Tell the user; \
+         `handoff start` starts one all the same.";
+    flags_left_out(flags: &[String]) =>
+        "the successor runs without these flags of the old client, which could not be passed on: {}", commas(flags);
+    environment_unknown() => "the old client's environment could not be read, so the successor has only the multiplexer's";
+    goal_passed_on() => "this session is retired, and its goal has passed to its successor";
     senders_pane_closes() => "The old pane closes once it is idle; do not wait for that.";
     close_is_armed(pane: &Pane) =>
         "This session's {pane} closes when the turn ends: reply in one line, and run nothing more.";

@@ -2,10 +2,11 @@
 
 use super::AgentNames;
 use crate::session::ids::ItemId;
+use crate::session::items::Item;
 use crate::session::items::message::PATH_LABEL;
 use crate::session::role::{Role, TeamRole, UnknownRole};
 use crate::session::team::{SenderFailure, Team};
-use crate::text::{commas, one_line};
+use crate::text::{clip, commas, one_line};
 use std::fmt;
 use std::path::Path;
 
@@ -36,7 +37,7 @@ sentences! {
         "posting is frozen during your handoff. Post no more; if the note is already saved, draft and save \
          again so that it lists this one.";
     step_send_path_item(operator: &str) =>
-        "Send {operator} the path item that `handoff save` prints, and end your turn. It starts your \
+        "Send {operator} the path item that `handoff save` prints, and end your turn. {operator} starts your \
          successor; do not run `handoff start` yourself.";
     path_item(sender: &str, id: &ItemId, note: &Path) =>
         "{sender} has saved its handoff note.\n{id}\n{PATH_LABEL}{}", note.display();
@@ -88,6 +89,8 @@ sentences! {
     own_kind(role: &TeamRole) => "Kind: {}", planner_kind(role);
     running_planner(name: &str, role: &TeamRole) => "Planner: {name}, {}", planner_kind(role);
     is_holding() => "Holding: the operator said `Hold:`, and has not yet said `Ready:`.";
+    still_unanswered(item: &Item) =>
+        "No answer was seen to question {} of {}:\n{}", commas(item.unanswered()), item.id, clip(&item.text, 1500);
     who_holds(team: &Team) => "Holding: {}", holders(team);
     failed_handoff(failure: &SenderFailure) =>
         "{FAILED_HANDOFF} of {}: {}", failure.sender, one_line(&failure.error, 400);

@@ -59,6 +59,7 @@ examples! { name;
     &SenderFailure => leak(SenderFailure { sender: "planner-m7".into(), error: "ERROR".into() }),
     &Gauge => &Gauge { tokens: Some(141_000), limit: Limit { tokens: 167_000, assumed: false } },
     &AgentNames => crate::harness::ALL[0].names(),
+    &Item => &any::<&Entry>().item,
     &[Entry] => std::slice::from_ref(any()),
     &Entry => {
         let mut inbox = Inbox::default();

@@ -26,6 +26,9 @@ pub struct Client {
     pub compaction: Compaction,
     /// A pane ledger that the environment names.
     pub pane_ledger: Option<PathBuf>,
+    /// The names of the flags that a successor should be given too. Their values can be secret, and are not kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flags: Option<Vec<String>>,
 }
 
 impl Client {
@@ -43,6 +46,7 @@ impl Client {
             effort: self.effort.or(known.effort),
             permission_mode: self.permission_mode.or(known.permission_mode),
             window: self.window.or(known.window),
+            flags: self.flags.or(known.flags),
             ..self
         }
     }

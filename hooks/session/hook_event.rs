@@ -2,6 +2,7 @@
 
 use super::gate::Spawn;
 use super::ids::CallId;
+use super::request::Request;
 use super::turn::Job;
 use serde_json::Value;
 use std::path::PathBuf;
@@ -37,8 +38,8 @@ pub enum StartCause {
 pub enum Prompt {
     /// The user typed it, or a scheduled job sent it. The two look the same.
     Text(String),
-    /// The user asked for a handoff.
-    Handoff,
+    /// It runs the handoff skill. The text is the whole prompt.
+    Skill(String, Request),
     Peers(Vec<PeerMessage>),
     TasksEnded(Vec<TaskEnd>),
     /// Some other notice from the client itself.
@@ -80,6 +81,9 @@ pub enum Tool {
         output: PathBuf,
     },
     Message(SentMessage),
+    /// The model has loaded the handoff skill.
+    Skill(Request),
+    Scheduled(Job),
     Mcp {
         name: String,
         input: Value,

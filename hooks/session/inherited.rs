@@ -13,19 +13,70 @@ pub struct Ancestor {
     pub transcript: Option<PathBuf>,
 }
 
-/// One entry of a note's Decisions section, word for word.
+/// A decision or a loose end, word for word as a note gave it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Decision(pub String);
+pub struct Bullet(pub String);
 
-impl Decision {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Decision,
+    LooseEnd,
+}
+
+/// All that passes from note to note. In each list the oldest comes first.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Bullets {
+    pub decisions: Vec<Bullet>,
+    pub loose_ends: Vec<Bullet>,
+}
+
+impl Bullet {
     /// The words alone, so that re-wrapping or a full stop does not make a second decision.
     pub fn wording(&self) -> String {
         self.0.split_whitespace().collect::<Vec<_>>().join(" ").trim_end_matches('.').to_lowercase()
     }
 
     /// The name is made from the words, so every note arrives at the same one by itself.
-    pub fn name(&self) -> String {
-        format!("D-{}", &fingerprint(&self.wording())[..6])
+    pub fn name(&self, kind: Kind) -> String {
+        let letter = if kind == Kind::Decision { 'D' } else { 'L' };
+        format!("{letter}-{}", &fingerprint(&self.wording())[..6])
+    }
+}
+
+impl Bullets {
+    pub fn of(&self, kind: Kind) -> &[Bullet] {
+        if kind == Kind::Decision { &self.decisions } else { &self.loose_ends }
+    }
+
+    /// Every bullet with its name.
+    pub fn named(&self) -> impl Iterator<Item = (String, &Bullet)> {
+        [Kind::Decision, Kind::LooseEnd]
+            .into_iter()
+            .flat_map(|kind| self.of(kind).iter().map(move |bullet| (bullet.name(kind), bullet)))
+    }
+
+    /// Adds those of `more` that are not here yet.
+    pub fn add(&mut self, more: Self) {
+        for (list, more) in [(&mut self.decisions, more.decisions), (&mut self.loose_ends, more.loose_ends)] {
+            let mut known: HashSet<String> = list.iter().map(Bullet::wording).collect();
+            list.extend(more.into_iter().filter(|new| known.insert(new.wording())));
+        }
+    }
+
+    /// Takes out the bullets that have one of `names`, and returns them.
+    pub fn take(&mut self, names: &HashSet<String>) -> Self {
+        let take = |list: &mut Vec<Bullet>, kind| {
+            list.extract_if(.., |bullet| names.contains(&bullet.name(kind))).collect()
+        };
+        Self {
+            decisions: take(&mut self.decisions, Kind::Decision),
+            loose_ends: take(&mut self.loose_ends, Kind::LooseEnd),
+        }
+    }
+
+    pub fn names(&self) -> HashSet<String> {
+        self.named().map(|(name, _)| name).collect()
     }
 }
 
@@ -36,7 +87,8 @@ pub enum InheritedEvent {
     Descended(Vec<Ancestor>),
     Resumed {
         note: PathBuf,
-        decisions: Vec<Decision>,
+        #[serde(flatten)]
+        bullets: Bullets,
     },
     Retired(Vec<String>),
     /// The first context size after a takeover.
@@ -51,7 +103,11 @@ pub struct Inherited {
     pub ancestors: Vec<Ancestor>,
     /// The note that this session took up.
     pub note: Option<PathBuf>,
-    pub decisions: Vec<Decision>,
+    #[serde(skip)]
+    pub bullets: Bullets,
+    /// The inherited bullets that this session's notes have retired.
+    #[serde(skip)]
+    pub retired: Bullets,
     /// The context size just after the session took up its note.
     pub baseline: Option<u64>,
     pub token_spent: bool,
@@ -65,23 +121,21 @@ impl Inherited {
                 ancestors.append(&mut self.ancestors);
                 self.ancestors = ancestors;
             }
-            InheritedEvent::Resumed { note, decisions } => {
+            InheritedEvent::Resumed { note, bullets } => {
                 self.note = Some(note);
-                let known: HashSet<String> = self.decisions.iter().map(Decision::wording).collect();
-                self.decisions.extend(decisions.into_iter().filter(|new| !known.contains(&new.wording())));
+                self.bullets.add(bullets);
             }
             InheritedEvent::Retired(names) => {
-                let names: HashSet<String> = names.into_iter().collect();
-                self.decisions.retain(|decision| !names.contains(&decision.name()))
+                self.retired.add(self.bullets.take(&names.into_iter().collect()))
             }
             InheritedEvent::Baseline(tokens) => self.baseline = Some(tokens),
             InheritedEvent::TokenSpent => self.token_spent = true,
         }
     }
 
-    /// Drops what only commands need: the decisions, and all but the two nearest ancestors.
+    /// Drops what only commands need: the bullets, and all but the two nearest ancestors.
     pub(super) fn shorten(&mut self) {
-        self.decisions.clear();
+        (self.bullets, self.retired) = Default::default();
         self.ancestors.truncate(2);
     }
 

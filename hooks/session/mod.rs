@@ -18,6 +18,7 @@ mod journal;
 pub mod ownership;
 pub mod policy;
 pub mod react;
+pub mod request;
 pub mod role;
 mod shell;
 mod state;

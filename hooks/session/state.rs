@@ -97,7 +97,7 @@ impl State {
             }
             TurnEvent::Interrupted => self.succession.broken_off(Reason::Interrupted),
             TurnEvent::Failed => self.succession.broken_off(Reason::ApiError),
-            TurnEvent::Woken | TurnEvent::Stopped { .. } | TurnEvent::Ended => {}
+            TurnEvent::Woken | TurnEvent::Scheduled(_) | TurnEvent::Stopped { .. } | TurnEvent::Ended => {}
         }
     }
 

@@ -32,6 +32,9 @@ pub struct Launch {
     pub old_pane: Pane,
     /// The name that the successor starts under.
     pub name: Option<String>,
+    /// The names of the old client's flags that the successor lacks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,6 +92,8 @@ pub enum Step {
     Declined {
         why: String,
     },
+    /// The reply that ended a turn after the save. It would be lost with the pane.
+    ClosingWords(String),
     /// The session heard the last notice.
     Told,
 }
@@ -164,6 +169,7 @@ pub struct Succession {
     /// The slug given to `draft`.
     pub slug: Option<Slug>,
     pub setback: Option<Setback>,
+    pub closing_words: Option<String>,
 }
 
 impl Succession {
@@ -172,7 +178,7 @@ impl Succession {
         let closing = matches!(self.close, Close::Closing(_));
         let require = |holds: bool, refusal| if holds { Ok(()) } else { Err(refusal) };
         match (step, &self.phase) {
-            (Step::Told, _) => Ok(()),
+            (Step::Told | Step::ClosingWords(_), _) => Ok(()),
             (Step::Closing, _) => require(matches!(self.close, Close::Armed(_)), Refusal::NotArmed),
             (Step::Closed, _) => require(closing, Refusal::NotArmed),
             (Step::Declined { .. }, _) => require(self.is_closing_soon(), Refusal::NotArmed),
@@ -214,6 +220,7 @@ impl Succession {
             Step::Drafted { slug } => (self.phase, self.slug) = (Phase::Drafting, slug.or(self.slug.take())),
             Step::Saved(note) => {
                 self.notes.push(note);
+                self.closing_words = None;
                 (self.phase, self.note_is_fresh) = (Phase::Saved, true);
             }
             Step::Launched(launch) => {
@@ -248,6 +255,7 @@ impl Succession {
             }
             Step::Closed => self.close = Close::Closed,
             Step::Declined { why } => self.decline(Reason::Recorded(why)),
+            Step::ClosingWords(words) => self.closing_words = Some(words),
             Step::Told => self.setback = None,
         }
     }

@@ -1,12 +1,16 @@
 //! What an operator and its senders remember about each other: holds, item numbers, failures.
 
 use super::ids::ItemId;
+use super::items::{Item, Question};
 use super::role::answers_to;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// After this many failed sends, a holder is taken to be gone and the reminders end.
 const READY_ATTEMPTS: u8 = 2;
+
+/// A sender remembers this many of its own items that have no answer.
+const MOST_ASKED: usize = 20;
 
 /// The messages with which an operator steers its senders during its own handoff.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +57,13 @@ pub enum TeamEvent {
     /// This sender was told to hold, or released.
     Held(bool),
     ItemSent(u64),
+    /// This sender sent an item with questions.
+    Asked(Item),
+    /// Its operator answered some of them.
+    Answered {
+        id: ItemId,
+        questions: Vec<Question>,
+    },
     Inherited(Team),
 }
 
@@ -78,6 +89,9 @@ pub struct Team {
     pub held: bool,
     /// The highest item number that this sender used.
     pub sent: u64,
+    /// This sender's own items that still lack an answer.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub asked: Vec<Item>,
 }
 
 impl Team {
@@ -101,10 +115,24 @@ impl Team {
             }
             TeamEvent::Held(held) => self.held = held,
             TeamEvent::ItemSent(number) => self.sent = number.max(self.sent),
+            TeamEvent::Asked(item) => {
+                self.asked.retain(|known| known.id != item.id);
+                self.asked.push(item);
+                self.asked.drain(..self.asked.len().saturating_sub(MOST_ASKED));
+            }
+            TeamEvent::Answered { id, questions } => {
+                if let Some(item) = self.asked.iter_mut().find(|item| item.id == id) {
+                    item.update(questions);
+                }
+                self.asked.retain(|item| item.state.is_open());
+            }
             // Failures are left out, because the note has already told the successor of them.
             TeamEvent::Inherited(team) => {
                 self.holders.extend(team.holders);
                 self.held |= team.held;
+                for item in team.asked {
+                    self.apply(TeamEvent::Asked(item));
+                }
                 self.apply(TeamEvent::ItemSent(team.sent));
                 for (sender, number) in team.received {
                     self.apply(TeamEvent::ItemReceived { sender, number });

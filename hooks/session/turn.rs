@@ -1,6 +1,6 @@
 //! Whether a session is working, and what it left running when it stopped.
 
-use crate::text::fingerprint;
+use crate::text::{clip, fingerprint};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
@@ -43,6 +43,7 @@ pub enum TurnEvent {
         asking: bool,
         jobs: Vec<Job>,
     },
+    Scheduled(Job),
     Failed,
     Interrupted,
     Ended,
@@ -70,6 +71,10 @@ impl Turn {
                 Activity::Working
             }
             TurnEvent::Woken => Activity::Working,
+            TurnEvent::Scheduled(job) => {
+                self.jobs.push(job);
+                self.activity
+            }
             TurnEvent::Stopped { asking, jobs } => {
                 (self.jobs, self.stopped_at) = (jobs, Some(at));
                 if asking { Activity::Asking } else { Activity::Idle }
@@ -87,8 +92,19 @@ impl Turn {
 
     /// Whether `text` is the prompt of a scheduled job, and so was not typed by the user.
     pub fn is_scheduled(&self, text: &str) -> bool {
-        self.jobs.iter().any(|job| job.prompt.as_ref().is_some_and(|prompt| *prompt == fingerprint(text)))
+        self.jobs.iter().any(|job| job.prompt == Some(prompt_mark(text)))
     }
+}
+
+impl Job {
+    pub fn scheduled(id: String, prompt: Option<&str>) -> Self {
+        Self { id, kind: "scheduled job".into(), prompt: prompt.map(prompt_mark) }
+    }
+}
+
+/// Only a prompt's start is compared, since a client may shorten a long one when it lists its jobs.
+fn prompt_mark(prompt: &str) -> String {
+    fingerprint(&clip(prompt.trim(), 900))
 }
 
 /// Whether a reply's closing lines put a question to the user. It errs toward yes, which keeps a

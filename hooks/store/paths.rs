@@ -35,6 +35,11 @@ impl Paths {
         self.root().join("launches")
     }
 
+    /// Private copies of files that a client was given on its command line.
+    pub fn flag_files(&self) -> PathBuf {
+        self.root().join("flags")
+    }
+
     pub fn panes(&self) -> PathBuf {
         self.root().join("panes")
     }

@@ -24,6 +24,9 @@ pub fn remove_stale_files(paths: &Paths) -> Result<()> {
     for launch in file::list(&paths.launches())?.iter().filter(|path| is_older(path, DAY / 24)) {
         file::remove(launch)?;
     }
+    for copy in file::list(&paths.flag_files())?.iter().filter(|path| is_older(path, KEPT_FOR)) {
+        file::remove(copy)?;
+    }
     let stamp = paths.prune_stamp();
     let are_many = std::fs::read_dir(paths.sessions())
         .is_ok_and(|mut ledgers| ledgers.nth(MOST_CHECKED_EVERY_START).is_some());

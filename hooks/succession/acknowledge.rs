@@ -92,7 +92,14 @@ impl LaunchTicket {
         }
         // The old session may have received items or sent holds in its last turn.
         takeover::adopt(scope, &self.old.session)?;
-        reply.to_model.push(resume::resume(scope, note, Take::IfFree)?.for_hook(scope));
+        let mut resumed = resume::resume(scope, note, Take::IfFree)?;
+        let closing_words = old.succession.closing_words.as_deref().map(secrets::redact);
+        resumed.duties.extend(closing_words.as_deref().map(crate::say::resume::give_closing_words));
+        reply.to_model.push(resumed.for_hook(scope));
+        // The old pane, where `start` said this, is gone.
+        if !launch.left_out.is_empty() {
+            reply.to_user.push(signed(&say::flags_left_out(&launch.left_out)));
+        }
         Ok(reply)
     }
 

@@ -1,27 +1,26 @@
 //! Begins a handoff, and tells the model all that it needs to write the note.
 
+use super::lists::Lists;
 use super::{save, takeover};
-use crate::notes::decisions::labelled;
 use crate::notes::digest::Digest;
-use crate::notes::{Note, check, find, secrets};
+use crate::notes::{Note, WorkTree, carry, check, find, secrets};
 use crate::os::file;
 use crate::scope::Scope;
 use crate::session::State;
-use crate::session::ids::Slug;
+use crate::session::request::Wishes;
 
 use crate::session::role::Role;
 use crate::session::succession::Step;
-use crate::text::markdown::{bullet, fenced, under_headings};
+use crate::text::markdown::{fenced, under_headings};
 use crate::text::{clip, shell_word};
 use crate::{say, team};
 use anyhow::Result;
 use std::path::PathBuf;
 
-/// A client cuts a command's output at 30,000 characters. These shares keep the whole below that.
-const WORDS_BUDGET: usize = 9000;
-const ITEMS_BUDGET: usize = 4000;
-const DECISIONS_BUDGET: usize = 4000;
-const LIST_BUDGET: usize = 1500;
+/// A client cuts a command's output at 30,000 characters.
+pub const ROOM_IN_OUTPUT: usize = 25_000;
+/// What the headings and the lines about what was left out may take.
+const OVERHEAD: usize = 1400;
 
 pub struct Instructions {
     /// Where the draft is to be written.
@@ -29,10 +28,11 @@ pub struct Instructions {
     pub text: String,
 }
 
-pub fn draft(scope: &Scope, slug: Option<Slug>) -> Result<Instructions> {
+/// The text keeps within `room` bytes, and says what it leaves out.
+pub fn draft(scope: &Scope, wishes: &Wishes, room: usize) -> Result<Instructions> {
     if scope.session.is_some() {
         takeover::reclaim_from_the_dead(scope)?;
-        scope.ledger()?.step(&Step::Drafted { slug })?;
+        scope.ledger()?.step(&Step::Drafted { slug: wishes.slug.clone() })?;
         save::gather_from_ancestors(scope, None)?;
     }
     let (state, path) = (scope.state()?, find::draft_file(scope));
@@ -42,77 +42,82 @@ pub fn draft(scope: &Scope, slug: Option<Slug>) -> Result<Instructions> {
     if path.exists() {
         text += &(say::draft::draft_is_there() + "\n");
     }
-    let steps = steps(scope, &state).into_iter().zip(1..).map(|(step, number)| format!("{number}. {step}\n"));
-    text += &under_headings([
-        ("Steps".to_owned(), steps.collect()),
-        (say::draft::template_heading(), fenced(&check::template(state.role()))),
-    ]);
-    text += &secrets::redact(&facts(scope, &state));
+    if let Some(words) = &wishes.guidance {
+        text += &(say::draft::guidance(&clip(words, 1000)) + "\n");
+    }
+    let steps =
+        steps(scope, &state, wishes).into_iter().zip(1..).map(|(step, number)| format!("{number}. {step}\n"));
+    let template =
+        format!("{}\n{}", fenced(&check::template(state.role())), say::draft::about_the_front_matter());
+    text +=
+        &under_headings([("Steps".to_owned(), steps.collect()), (say::draft::template_heading(), template)]);
+    text += &secrets::redact(&facts(scope, &state, room.saturating_sub(text.len() + OVERHEAD)));
     Ok(Instructions { path, text })
 }
 
-/// What the transcript and the ledger know.
-fn facts(scope: &Scope, state: &State) -> String {
-    let (digest, users_words) = match Digest::read(scope, state) {
-        Ok(digest) => {
-            let words = digest.users_words(WORDS_BUDGET);
-            (digest, words)
-        }
-        Err(error) => (Digest::default(), say::draft::transcript_unread(&error)),
+/// What the transcript, the ledger and git know.
+fn facts(scope: &Scope, state: &State, room: usize) -> String {
+    let (digest, unread) = match Digest::read(scope, state) {
+        Ok(digest) => (digest, None),
+        Err(error) => (Digest::default(), Some(say::draft::transcript_unread(&error))),
     };
-    let files = digest.changed_files(&scope.project).map(|file| bullet(&file));
-    let jobs = digest.live_jobs(&state.turn).into_iter().map(|(id, what)| bullet(&format!("{id}: {what}")));
-    let posts = state.counts.posts.iter().map(|post| bullet(&post.to_string()));
-    let items = state.inbox.open().map(|entry| clip(&say::items::in_full(entry), ITEMS_BUDGET / 2) + "\n");
-    let decisions = state.inherited.decisions.iter().map(|decision| bullet(&clip(&labelled(decision), 600)));
+    let (tree, carried) = (WorkTree::of(scope), carry::with_tasks(&state.inherited, digest.tasks.iter()));
+    let mut lists = Lists::within(room);
+    let jobs = digest.live_jobs(&state.turn).into_iter().map(|(id, what)| format!("{id}: {what}"));
+    lists.add(say::draft::jobs_heading(), jobs, "/tasks");
+    lists.add(say::draft::goal_heading(), digest.live_goal.clone(), "/goal");
+    lists.add_carried(&carried, [say::draft::loose_ends_heading(), say::draft::decisions_heading()]);
+    lists.add_open_items(say::draft::items_heading(), state);
+    lists.add(
+        say::draft::asked_heading(),
+        state.team.asked.iter().map(say::team::still_unanswered),
+        "handoff log",
+    );
+    lists.add(say::draft::files_heading(), digest.changed_files(&scope.project, &tree), "git status");
+    lists.add(say::draft::posts_heading(), state.counts.posts.iter().map(ToString::to_string), "handoff log");
+    let (lists, room_left) = lists.finish();
+
     let earlier = state.succession.notes.last().and_then(|saved| Note::read(&saved.path).ok());
-    under_headings([
-        (say::draft::users_words_heading(), users_words),
-        (say::draft::files_heading(), within(files, LIST_BUDGET, "git status")),
-        (say::draft::jobs_heading(), within(jobs, LIST_BUDGET, "/tasks")),
-        (say::draft::posts_heading(), within(posts, LIST_BUDGET, "handoff log")),
-        (say::draft::items_heading(), within(items, ITEMS_BUDGET, "handoff item list")),
-        (say::draft::decisions_heading(), within(decisions, DECISIONS_BUDGET, "handoff status --json")),
-        (
-            say::draft::earlier_note_heading(),
-            earlier.map(|note| say::draft::repeat_earlier_note(&note.name())).unwrap_or_default(),
-        ),
-    ])
+    let earlier = earlier.map(|note| say::draft::repeat_earlier_note(&note.name())).unwrap_or_default();
+    let users_words = unread.unwrap_or_else(|| digest.users_words(room_left));
+    under_headings([(say::draft::users_words_heading(), users_words)])
+        + &lists
+        + &under_headings([(say::draft::earlier_note_heading(), earlier)])
 }
 
-/// As many entries as fit in `budget` bytes, and a line that names the command that shows the rest.
-fn within(entries: impl Iterator<Item = String>, budget: usize, command: &str) -> String {
-    let (mut text, mut left_out) = (String::new(), 0);
-    for entry in entries {
-        if left_out == 0 && text.len() + entry.len() <= budget {
-            text.push_str(&entry);
-        } else {
-            left_out += 1;
-        }
-    }
-    if left_out == 0 { text } else { format!("{text}\n{}", say::draft::left_out(left_out, command)) }
-}
-
-fn steps(scope: &Scope, state: &State) -> Vec<String> {
+fn steps(scope: &Scope, state: &State, wishes: &Wishes) -> Vec<String> {
     let mut steps = match state.role() {
         Role::Solo => Vec::new(),
         Role::Operator => operators_first_steps(scope, state),
         Role::Planner => vec![say::team::step_post_nothing()],
         Role::Orchestrator => vec![say::team::step_post_nothing(), say::team::step_let_tasks_end()],
     };
+    steps.extend(
+        carry::request_to_merge(&state.inherited.bullets).map(|request| format!("Note that {request}.")),
+    );
     steps.push(say::draft::step_write(scope.names()));
-    steps.push(if scope.project.join("openspec").is_dir() {
-        format!("{} {}", say::draft::step_save(), say::draft::for_openspec())
+
+    let operator = team::operator_of(scope, state);
+    let command = if wishes.stay || operator.is_some() { "handoff save" } else { "handoff save --start" };
+    // A write over a draft that the model has not read fails, and the old draft must not be saved in its place.
+    let when = if find::draft_file(scope).exists() {
+        say::draft::after_the_write()
     } else {
-        say::draft::step_save()
-    });
-    if state.role() == Role::Operator {
-        steps.push(format!("{} {}", say::draft::step_start(), say::team::no_items_after_the_save()));
-        steps.push(say::team::step_if_called_off());
-    } else if let Some(operator) = team::operator_of(scope, state) {
-        steps.push(say::team::step_send_path_item(&operator));
-    } else {
-        steps.push(say::draft::step_start());
+        say::draft::with_the_write()
+    };
+    let mut save = say::draft::step_save(command, &when);
+    if scope.project.join("openspec").is_dir() {
+        save = format!("{save} {}", say::draft::for_openspec());
+    }
+    steps.push(save);
+
+    match operator {
+        Some(operator) if !wishes.stay => steps.push(say::team::step_send_path_item(&operator)),
+        _ if state.role() == Role::Operator => {
+            steps.push(format!("{} {}", say::draft::step_end(), say::team::no_items_after_the_save()));
+            steps.push(say::team::step_if_called_off());
+        }
+        _ => steps.push(say::draft::step_end()),
     }
     steps
 }

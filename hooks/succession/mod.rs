@@ -7,8 +7,10 @@
 pub mod acknowledge;
 pub mod close;
 pub mod draft;
+mod lists;
 pub mod rescue;
 pub mod resume;
 pub mod save;
 pub mod start;
+mod successor;
 pub mod takeover;

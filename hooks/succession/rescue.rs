@@ -2,7 +2,7 @@
 
 use super::save::{self, Request, Saved};
 use crate::notes::digest::Digest;
-use crate::notes::{Document, secrets};
+use crate::notes::{Document, WorkTree, secrets};
 use crate::say;
 use crate::scope::Scope;
 use crate::session::ids::{SessionId, Slug};
@@ -35,6 +35,7 @@ pub fn rescue(caller: &Scope, session: Option<SessionId>) -> Result<Saved> {
             ..Scope::new(scope.paths, scope.harness, folder)
         };
     }
+    scope.folder.clone_from(&digest.last_folder);
     let slug = Slug::nearest(&format!("rescue-{:.8}", session.as_str()));
     let request = Request { slug: Some(slug), machine_made: true, ..Request::default() };
     let mut saved = save::save(&scope, &Document::parse(text(&scope, &digest)), request)?;
@@ -69,7 +70,7 @@ fn text(scope: &Scope, digest: &Digest) -> String {
     let last_reply =
         quoted(say::draft::last_reply_heading(), digest.last_reply.as_deref().unwrap_or_default());
     let files = say::notes::list(
-        digest.changed_files(&scope.project).map(|file| format!("`{file}`")),
+        digest.changed_files(&scope.project, &WorkTree::of(scope)).map(|file| format!("`{file}`")),
         40,
         "git status",
     );

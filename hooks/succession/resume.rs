@@ -2,7 +2,7 @@
 
 use super::takeover;
 use crate::notes::order::Author;
-use crate::notes::{INHERITED, Note, decisions, drift, find, secrets};
+use crate::notes::{INHERITED, LOOSE_ENDS, Note, OnResume, carry, drift, find, secrets};
 use crate::say;
 use crate::scope::Scope;
 use crate::session::ids::ItemId;
@@ -35,7 +35,7 @@ pub struct Resumed {
     /// The whole text of the items that the note lacks or has out of date.
     late_items: String,
     /// What the model must do in its first reply.
-    duties: Vec<String>,
+    pub duties: Vec<String>,
 }
 
 /// As [`resume`], but a newer note on the same work is used in place of `given` if there is one.
@@ -92,14 +92,14 @@ fn take_work(scope: &Scope, note: &Note, take: Take) -> Result<Option<String>> {
 }
 
 fn record(ledger: &Ledger, note: &Note) -> Result<()> {
-    let decisions = decisions::in_force(&note.document);
+    let bullets = carry::in_force(&note.document);
     let is_own = note.document.front.session.as_ref() == Some(&ledger.session);
     ledger.update(|journal| {
         // Reading the same note again after a save must not bring back a decision that the save retired.
         let is_reread =
             journal.inherited.note.as_ref() == Some(&note.path) && !journal.succession.notes.is_empty();
         if !is_own && !is_reread {
-            let resumed = InheritedEvent::Resumed { note: note.path.clone(), decisions: decisions.clone() };
+            let resumed = InheritedEvent::Resumed { note: note.path.clone(), bullets: bullets.clone() };
             journal.push(Event::Inherited(resumed));
         }
         // The note's path item took a number, even if no hook saw it being sent.
@@ -120,6 +120,15 @@ fn duties(scope: &Scope, state: &State, note: &Note) -> Vec<String> {
     if !note.document.section_text(INHERITED).is_empty() {
         duties.push(say::resume::keep_to(INHERITED));
     }
+    if !note.document.section_text(LOOSE_ENDS).is_empty() {
+        duties.push(say::resume::still_open(LOOSE_ENDS));
+    }
+    match note.document.front.on_resume {
+        Some(OnResume::Continue) => duties.push(say::resume::carry_on()),
+        Some(OnResume::Wait) => duties.push(say::resume::only_report()),
+        None => {}
+    }
+    duties.extend(note.document.front.live_goal.as_deref().map(say::resume::live_goal));
     let unshown = commas(state.inbox.unshown().map(|entry| &entry.item.id));
     if !unshown.is_empty() {
         duties.push(say::resume::show_unshown(&unshown));
@@ -152,9 +161,13 @@ impl Resumed {
         if length(&note) + length(&report) <= ROOM_IN_A_HOOK {
             return note + &report;
         }
-        let cut = say::resume::cut_here(&self.note.path, scope.names());
-        let ending = format!("\n{cut}\n{}", fit_utf16(&report, ROOM_IN_A_HOOK / 2));
-        fit_utf16(&note, ROOM_IN_A_HOOK.saturating_sub(length(&ending))).to_owned() + &ending
+        let report = fit_utf16(&report, ROOM_IN_A_HOOK / 2);
+        let cut = |line| say::resume::cut_here(&self.note.path, line, scope.names());
+        let shown =
+            fit_utf16(&note, ROOM_IN_A_HOOK.saturating_sub(length(report) + length(&cut(usize::MAX))));
+        let lines_left = note[shown.len()..].lines().count();
+        let next_line = self.note.document.text.trim_end().lines().count().saturating_sub(lines_left) + 1;
+        format!("{shown}\n{}\n{report}", cut(next_line))
     }
 
     fn opening_and_note(&self) -> String {

@@ -4,23 +4,25 @@ use super::takeover;
 use crate::dispatch::Workspace;
 use crate::notes::compose::{self, Facts};
 use crate::notes::digest::Digest;
-use crate::notes::{Document, Front, Note, NotesFolder, Status, WorkTree, check, decisions, order};
+use crate::notes::{
+    Document, Front, Note, NotesFolder, OnResume, Status, WorkTree, carry, check, order, secrets,
+};
 use crate::os::git::Repository;
 use crate::scope::Scope;
 use crate::session::ids::{ItemId, Slug};
-use crate::session::inherited::{Decision, InheritedEvent};
+use crate::session::inherited::{Bullets, InheritedEvent};
 use crate::session::role::Role;
 use crate::session::succession::{SavedNote, Step};
 use crate::session::{Event, State};
 use crate::{panes, say, team};
 use anyhow::{Context, Result, ensure};
 use chrono::{Local, SubsecRound, TimeDelta, Utc};
-use std::collections::HashSet;
 
 #[derive(Debug, Default)]
 pub struct Request {
     pub slug: Option<Slug>,
     pub status: Option<Status>,
+    pub on_resume: Option<OnResume>,
     pub openspec: Option<Slug>,
     pub machine_made: bool,
 }
@@ -30,6 +32,9 @@ pub struct Saved {
     pub note: Note,
     pub prompt: String,
     pub warnings: Vec<String>,
+    pub retired: Bullets,
+    /// The note says `done`, and nothing is open that a successor could take up.
+    pub is_finished: bool,
     /// For a sender, its operator and the message to send there.
     pub path_item: Option<(String, String)>,
 }
@@ -46,10 +51,17 @@ pub fn save(scope: &Scope, draft: &Document, request: Request) -> Result<Saved> 
     // A session that may not save is refused before anything is written. The ledger checks again below.
     state.succession.check(&Step::Drafted { slug: None }, Utc::now())?;
 
-    let carried = decisions::carry(&state.inherited.decisions, draft);
+    let (digest, jobs) = unfinished_jobs(scope, &state);
+    let mut inherited = carry::with_tasks(&state.inherited, digest.tasks.iter());
+    // No model is there to repeat what the session's earlier note said.
+    if request.machine_made {
+        inherited.add(in_last_save(&state));
+    }
+    let carried = carry::carry(inherited, state.inherited.retired.clone(), draft);
     let mut warnings = check::warnings(draft, state.role());
+    warnings.extend(carry::request_to_merge(&carried.kept));
     warnings.extend(carried.unknown.iter().map(|name| say::notes::retired_nothing(name)));
-    warnings.extend(dropped_since_last_save(&state, draft));
+    warnings.extend(dropped_since_last_save(&state, draft, &carried));
     let tree = WorkTree::of(scope);
     warnings.extend(tree.failure.clone());
     let operator = team::operator_of(scope, &state);
@@ -57,13 +69,17 @@ pub fn save(scope: &Scope, draft: &Document, request: Request) -> Result<Saved> 
     let next_item = state.role().is_sender().then(|| state.next_item() + u64::from(operator.is_some()));
     let own_pane = if state.role() == Role::Solo { None } else { scope.own_pane(&state).ok() };
     let facts = Facts {
-        front: Front { next_item, ..front(scope, &state, draft, request, &tree)? },
+        front: Front {
+            next_item,
+            live_goal: digest.live_goal.as_deref().map(secrets::redact),
+            ..front(scope, &state, draft, request, &tree)?
+        },
         state: &state,
-        decisions: carried.decisions,
+        carried: &carried,
         planners: running_planners(scope, &state),
         own_pane: own_pane.map(|live| live.pane.to_string()),
         panes: panes::describe_children(scope, &state),
-        jobs: unfinished_jobs(scope, &state),
+        jobs,
         tree,
     };
     let note = NotesFolder::of(scope)?.store(
@@ -80,13 +96,28 @@ pub fn save(scope: &Scope, draft: &Document, request: Request) -> Result<Saved> 
         let sender = state.sender_name();
         (operator, say::team::path_item(&sender, &ItemId::new(&sender, state.next_item()), &note.path))
     });
-    Ok(Saved { prompt: compose::prompt(&facts.front, &state, &note.path), note, warnings, path_item })
+    let is_nothing_open = carry::in_force(&note.document).loose_ends.is_empty()
+        && state.inbox.outstanding().next().is_none()
+        && state.team.holders.is_empty()
+        && state.team.asked.is_empty()
+        && facts.jobs.is_empty()
+        && facts.panes.is_empty()
+        && facts.front.live_goal.is_none();
+    Ok(Saved {
+        prompt: compose::prompt(&facts.front, &state, &note.path),
+        is_finished: facts.front.status == Status::Done && is_nothing_open,
+        retired: carried.retired,
+        note,
+        warnings,
+        path_item,
+    })
 }
 
-fn record(scope: &Scope, note: &Note, retired: &[String]) -> Result<()> {
+fn record(scope: &Scope, note: &Note, retired: &Bullets) -> Result<()> {
+    let names: Vec<String> = retired.named().map(|(name, _)| name).collect();
     scope.ledger()?.update(|journal| {
-        if !retired.is_empty() {
-            journal.push(Event::Inherited(InheritedEvent::Retired(retired.to_vec())));
+        if !names.is_empty() {
+            journal.push(Event::Inherited(InheritedEvent::Retired(names.clone())));
         }
         Ok(journal.step(Step::Saved(SavedNote { path: note.path.clone(), hash: note.hash.clone() }))?)
     })
@@ -98,6 +129,7 @@ fn front(scope: &Scope, state: &State, draft: &Document, request: Request, tree:
     let change = request.openspec.or(drafted_change.with_context(say::notes::bad_openspec)?);
     Ok(Front {
         status: request.status.unwrap_or(draft.front.status),
+        on_resume: request.on_resume.or(draft.front.on_resume),
         head: tree.head.clone(),
         branch: tree.branch.clone(),
         written: Some(Local::now().trunc_subsecs(0).fixed_offset()),
@@ -153,24 +185,26 @@ pub fn gather_from_ancestors(scope: &Scope, asked: Option<&Slug>) -> Result<()> 
     else {
         return Ok(());
     };
-    let resumed = InheritedEvent::Resumed { decisions: decisions::in_force(&note.document), note: note.path };
+    let resumed = InheritedEvent::Resumed { bullets: carry::in_force(&note.document), note: note.path };
     scope.ledger()?.push(&Event::Inherited(resumed))?;
     // The session did not start from that note, so it has no starting size to outgrow.
     scope.ledger()?.push(&Event::Inherited(InheritedEvent::Baseline(0)))
 }
 
-/// A warning for each decision of the session's last save that this draft lacks. They are not carried
-/// over, because a session may reword its own decisions.
-fn dropped_since_last_save(state: &State, draft: &Document) -> Vec<String> {
-    let Some(Ok(earlier)) = state.succession.notes.last().map(|saved| Note::read(&saved.path)) else {
-        return Vec::new();
-    };
-    let kept: HashSet<String> =
-        decisions::in_force(draft).iter().chain(&state.inherited.decisions).map(Decision::wording).collect();
-    let dropped = decisions::in_force(&earlier.document)
-        .into_iter()
-        .filter(|decision| !kept.contains(&decision.wording()));
-    dropped.map(|decision| say::notes::dropped_decision(&decision.0)).collect()
+/// The bullets of the session's last note, if that is still there.
+fn in_last_save(state: &State) -> Bullets {
+    let earlier = state.succession.notes.last().and_then(|saved| Note::read(&saved.path).ok());
+    earlier.map(|note| carry::in_force(&note.document)).unwrap_or_default()
+}
+
+/// A warning for each bullet of the session's last save that this one lacks. They are not carried over,
+/// because a session may reword its own bullets.
+fn dropped_since_last_save(state: &State, draft: &Document, carried: &carry::Carried) -> Vec<String> {
+    let mut dropped = in_last_save(state);
+    for kept in [&carry::in_force(draft), &carried.kept, &carried.retired, &state.inherited.bullets] {
+        dropped.take(&kept.names());
+    }
+    dropped.named().map(|(_, bullet)| say::notes::dropped_decision(&bullet.0)).collect()
 }
 
 fn file_stem(front: &Front) -> String {
@@ -203,8 +237,8 @@ fn running_planners(scope: &Scope, state: &State) -> Vec<State> {
     members.into_iter().filter(|member| member.role() == Role::Planner).collect()
 }
 
-/// A line for each background task, scheduled job and dispatch that has not ended.
-fn unfinished_jobs(scope: &Scope, state: &State) -> Vec<String> {
+/// The transcript's digest, and a line for each background task, scheduled job and dispatch that has not ended.
+fn unfinished_jobs(scope: &Scope, state: &State) -> (Digest, Vec<String>) {
     let (digest, mut lines) = match Digest::read(scope, state) {
         Ok(digest) => (digest, Vec::new()),
         // A session that has no transcript has started nothing.
@@ -224,7 +258,7 @@ fn unfinished_jobs(scope: &Scope, state: &State) -> Vec<String> {
         Ok(Err(error)) => lines.push(say::notes::jobs_unknown(&error)),
         Err(_no_workspace) => {}
     }
-    lines
+    (digest, lines)
 }
 
 /// It is only advice, so if git fails there is none.

@@ -1,9 +1,9 @@
 //! Launches a successor and waits for it to acknowledge. After any failure the old session is still open,
 //! and still owns the work.
 
+use super::successor::Successor;
 use super::{close, takeover};
-use crate::harness::LaunchOptions;
-use crate::launch::{self, LaunchRequest};
+use crate::launch::{self};
 use crate::notes::order::Author;
 use crate::notes::{Note, compose, find, secrets};
 use crate::os::run::poll;
@@ -20,7 +20,7 @@ use crate::session::{Event, State, ownership};
 use crate::text::{error_line, last_lines};
 use crate::{mux, panes};
 use anyhow::{Context, Result, bail, ensure};
-use chrono::{Local, Utc};
+use chrono::Utc;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -35,6 +35,7 @@ pub enum Started {
         pane: Pane,
         /// It succeeds the caller, and not one of the caller's senders.
         own: bool,
+        warnings: Vec<String>,
     },
 }
 
@@ -62,7 +63,7 @@ pub fn start(caller: &Scope, reference: Option<&str>, timeout: Duration) -> Resu
     }
     ensure!(state.succession.launch().is_none() || dead_launch(&state).is_some(), Refusal::Launching);
 
-    let started = launch_successor(&old, &state, &note, timeout, own);
+    let started = launch_successor(caller, &old, &state, &note, timeout);
     if let Err(error) = &started {
         old.tolerate("start", record_failure(&old, error));
     }
@@ -83,12 +84,13 @@ fn record_failure(old: &Scope, error: &anyhow::Error) -> Result<()> {
 }
 
 fn launch_successor(
+    caller: &Scope,
     old: &Scope,
     state: &State,
     note: &Note,
     timeout: Duration,
-    own: bool,
 ) -> Result<Started> {
+    let own = old.session == caller.session;
     let saved = SavedNote { path: note.path.clone(), hash: note.hash.clone() };
     ensure!(state.succession.notes.contains(&saved), say::changed_after_save(&note.path));
     let prompt = compose::prompt(&note.document.front, state, &note.path);
@@ -96,19 +98,8 @@ fn launch_successor(
         return Ok(Started::ByHand { prompt });
     }
     let old_pane = close::closable_pane(old, state).with_context(say::nothing_started)?;
-    let written =
-        note.document.front.written.map_or_else(Local::now, |written| written.with_timezone(&Local));
-    let name = state.plain_name().map(|name| format!("{name}-{}", written.format("%H%M")));
-    let options = LaunchOptions {
-        name: name.clone(),
-        model: state.client.model.clone(),
-        effort: state.client.effort.clone(),
-        permission_mode: state.client.permission_mode.clone(),
-        prompt: Some(prompt),
-        ..LaunchOptions::default()
-    };
-    let mut request =
-        LaunchRequest::for_client(old, &old.project, options).with_context(say::nothing_started)?;
+    let Successor { mut request, name, left_out, warnings } =
+        Successor::of(old, state, note, caller.inside && !own).with_context(say::nothing_started)?;
     let (ledger, token) = (old.ledger()?, launch::new_token()?);
     request.environment.push((launch::TOKEN.into(), format!("{}:{token}", ledger.session)));
     request.predecessor = Some((ledger.session.clone(), ledger.path.clone()));
@@ -117,7 +108,7 @@ fn launch_successor(
     let (deadline, pane) = (Utc::now() + timeout, old_pane.pane.clone());
     record_launch(
         old,
-        &Launch { token: token.clone(), note: saved, deadline, old_pane: pane, name: name.clone() },
+        &Launch { token: token.clone(), note: saved, deadline, old_pane: pane, name: name.clone(), left_out },
     )?;
     let label = state.plain_name().map_or_else(|| note.slug(), str::to_owned);
     let new_pane = request.open(old, &token, &old_pane, &label, old_pane.focused).or_else(|error| {
@@ -134,7 +125,7 @@ fn launch_successor(
             multiplexer.name_agent(new_pane.id(), &name);
         }
     }
-    Ok(Started::Successor { session, pane: new_pane, own })
+    Ok(Started::Successor { session, pane: new_pane, own, warnings })
 }
 
 fn record_launch(old: &Scope, launch: &Launch) -> Result<()> {

@@ -39,6 +39,16 @@ pub fn clip(text: &str, most: usize) -> String {
     text.chars().take(most.saturating_sub(1)).chain(['…']).collect()
 }
 
+/// As [`clip`], but the middle is cut. What a long message asks for is often at its end.
+pub fn clip_middle(text: &str, most: usize) -> String {
+    let length = text.chars().count();
+    if length <= most {
+        return text.to_owned();
+    }
+    let end: String = text.chars().skip(length - most / 3).collect();
+    clip(text, most - most / 3) + &end
+}
+
 /// The longest start of `text` that has at most `most` characters as JavaScript counts them.
 pub fn fit_utf16(text: &str, most: usize) -> &str {
     let mut units = 0;

@@ -1,7 +1,7 @@
 //! Count, suggest, write the note, close the pane.
 
 use super::model::{Step, bash, say};
-use super::rig::{Rig, hand_off, installed, load_messaging, message, obey, posts, send};
+use super::rig::{Rig, hand_off, installed, load_messaging, message, obey, posts, send, write_and};
 use crate::support::{Ran, assert_has, assert_lacks};
 
 const LINE: &str = "Handoff suggested: 12 issues posted";
@@ -25,11 +25,14 @@ fn the_twelfth_post_suggests_once_and_the_session_saves_and_closes_its_pane() {
     rig.shows(&client.pane, "posts 12/12");
     rig.assert_no_errors(&client);
 
-    model.when("# Handoff", hand_off("The goal.", "handoff close"));
+    model.when(
+        "# Handoff",
+        [write_and("The goal.", "handoff save"), bash("handoff close"), say("That was my last reply.")],
+    );
     rig.submit(&client, "/handoff export");
     rig.closes(&client);
     assert_has(&rig.heard("Write the note to").new, &["file the last one too"]);
-    assert_has(&lab.read(lab.project.join(".claude/handoffs/main.md")), &["The goal.", "acme/app#52"]);
+    assert_has(&lab.read(lab.project.join(".claude/handoffs/export.md")), &["The goal.", "acme/app#52"]);
     assert_has(&rig.transcript(&client), &["That was my last reply.", "turn_duration"]);
     assert!(rig.mux.has(&neighbour));
 }
@@ -126,10 +129,7 @@ fn with_no_multiplexer_clear_loads_the_note_and_a_stranger_gets_nothing() {
     let client = rig.start_with("env -u TMUX -u TMUX_PANE claude --permission-mode default");
     model.when(
         "# Handoff",
-        hand_off(
-            &format!("The start. {} The very end.", "Some words of the goal.\n".repeat(1250)),
-            "handoff start",
-        ),
+        hand_off(&format!("The start. {} The very end.", "Some words of the goal.\n".repeat(1250))),
     );
     rig.submit(&client, "/handoff");
     rig.heard("type /clear");

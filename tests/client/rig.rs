@@ -208,24 +208,24 @@ pub fn send(to: &str, words: &str) -> Step {
     Step::of(vec![message(to, words)])
 }
 
-/// Writes the note where `draft` said, and saves it.
-pub fn write_and_save(goal: &str) -> [Step; 2] {
-    let text = note(goal, "- Send {\"a\": 1} as it is.");
-    [
-        Step::computed(move |request| {
-            vec![tool("Write", json!({"file_path": request.after("Write the note to: "), "content": text}))]
-        }),
-        bash("handoff save"),
-    ]
+/// One response that writes the note where it was told to, and runs `command`.
+pub fn write_and(goal: &str, command: &str) -> Step {
+    let (text, command) = (note(goal, "- Send {\"a\": 1} as it is."), command.to_owned());
+    Step::computed(move |request| {
+        vec![
+            tool("Write", json!({"file_path": request.after("Write the note to: "), "content": text})),
+            tool("Bash", json!({"command": command})),
+        ]
+    })
 }
 
-/// What the skill has the model do, ending with `last`.
-pub fn hand_off(goal: &str, last: &str) -> Vec<Step> {
-    [bash("handoff draft")]
-        .into_iter()
-        .chain(write_and_save(goal))
-        .chain([bash(last), say("That was my last reply.")])
-        .collect()
+pub fn use_the_skill() -> Step {
+    call("Skill", json!({"skill": "handoff"}))
+}
+
+/// What the skill has the model do.
+pub fn hand_off(goal: &str) -> [Step; 2] {
+    [write_and(goal, "handoff save --start"), say("That was my last reply.")]
 }
 
 /// Repeats the line that a hook asked for.

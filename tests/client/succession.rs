@@ -1,8 +1,8 @@
 //! Sessions that start their own successors, with no key pressed.
 
-use super::model::{Step, bash, call, say, text, tool};
+use super::model::{Step, call, text, tool};
 use super::rig::{
-    Client, Rig, hand_off, installed, load_messaging, message, posts, send, trust, write_and_save,
+    Client, Rig, hand_off, installed, load_messaging, message, posts, send, trust, use_the_skill, write_and,
 };
 use crate::support::{assert_has, assert_lacks};
 use serde_json::json;
@@ -20,13 +20,16 @@ fn a_solo_handoff_is_one_command() {
     let (lab, model) = installed();
     let rig = Rig::new(&lab, &model);
     let old = rig.start("-n 'my work' --model claude-sonnet-5-6 --effort high");
-    model.when("# Handoff", hand_off("The solo goal.", "handoff start"));
+    model.when("# Handoff", hand_off("The solo goal."));
     rig.submit(&old, "/handoff");
     let new = successor_of(&rig, &old, "my work");
     let first = rig.heard("Handoff note: ");
     assert_eq!(first.session, new.session);
     assert_has(&first.all, &["The solo goal.", "trust git"]);
     assert_lacks(&first.all, &["still open"]);
+    assert_has(&first.all, &["closing words", "That was my last reply."]);
+    let requests = model.requests().iter().filter(|request| request.session == old.session).count();
+    assert_eq!((requests, first.all.matches("The solo goal.").count()), (2, 1));
     rig.rests(&new);
     assert_has(
         &lab.read(lab.session(&new.session).ledger()),
@@ -68,23 +71,12 @@ fn an_operator_hands_off_by_itself_three_times_and_loses_no_item() {
             text("Handoff suggested: 15 items closed. Handing off now."),
             tool("Skill", json!({"skill": "handoff"})),
         ]);
-        let steps = [
-            begin,
-            bash("handoff draft"),
-            call("ListAgents", json!({})),
-            send("planner-m1", "Hold: I am handing off."),
-        ];
+        let steps = [begin, call("ListAgents", json!({})), send("planner-m1", "Hold: I am handing off.")];
         model.when(
             &format!("Question {last}?"),
             [load_messaging(), Step::of((first..=last).map(answer).collect())],
         );
-        model.when(
-            "Handing off now.\"",
-            steps
-                .into_iter()
-                .chain(write_and_save(&format!("Round {round}.")))
-                .chain([bash("handoff start"), say("Handed off.")]),
-        );
+        model.when("Handing off now.\"", steps.into_iter().chain(hand_off(&format!("Round {round}."))));
         model.when(
             "Say who was holding",
             [
@@ -140,13 +132,7 @@ fn a_planner_at_twelve_posts_is_replaced_through_its_operator() {
             request.all.rsplit_once("end your turn:\n").unwrap().1.split("\n\n").next().unwrap(),
         )]
     });
-    model.when(
-        "Approved, go.",
-        [call("Skill", json!({"skill": "handoff"})), bash("handoff draft")]
-            .into_iter()
-            .chain(write_and_save("Plan m1."))
-            .chain([path_item]),
-    );
+    model.when("Approved, go.", [use_the_skill(), write_and("Plan m1.", "handoff save"), path_item]);
     model.when(
         "It is a path item",
         [Step::computed(|request| {
@@ -183,7 +169,7 @@ fn a_trust_dialog_leaves_the_old_session_and_the_late_successor_stands_down() {
     std::fs::rename(lab.home.join(".claude.json"), lab.home.join("untrusted.json")).unwrap();
     trust(&lab, true);
     lab.configure("start = { program = '~/untrusting', timeout = 10 }");
-    model.when("# Handoff", hand_off("The goal.", "handoff start"));
+    model.when("# Handoff", hand_off("The goal."));
     rig.submit(&old, "/handoff");
     let failure = rig.heard("did not acknowledge");
     assert_has(&failure.new, &["trust"]);
@@ -213,7 +199,7 @@ fn half_typed_text_or_a_background_task_keeps_the_old_pane() {
     ] {
         let old = rig.start("");
         let is_typing = first.is_none();
-        model.when("# Handoff", first.into_iter().chain(hand_off("The goal.", "handoff start")));
+        model.when("# Handoff", first.into_iter().chain(hand_off("The goal.")));
         rig.submit(&old, "/handoff");
         if is_typing {
             rig.heard("Write the note to");
@@ -222,7 +208,7 @@ fn half_typed_text_or_a_background_task_keeps_the_old_pane() {
         assert_has(&rig.heard(why).new, &["Tell the user once", "is still open", &old.pane]);
         assert!(rig.mux.has(&old.pane));
     }
-    assert_has(&rig.heard("Write the note to").new, &["shell: sleep 600"]);
+    assert_has(&rig.heard("Handoff note: ").new, &["shell: sleep 600"]);
 }
 
 #[test]
@@ -233,7 +219,7 @@ fn esc_during_start_calls_the_handoff_off_and_says_so() {
     lab.stand_in("never-ready");
     lab.configure("start.program = 'never-ready'");
     let old = rig.start("");
-    model.when("# Handoff", hand_off("The goal.", "handoff start"));
+    model.when("# Handoff", hand_off("The goal."));
     rig.submit(&old, "/handoff");
     rig.mux.next_resident();
     rig.mux.call(&["send-keys", "-t", &old.pane, "Escape"]);
@@ -242,4 +228,39 @@ fn esc_during_start_calls_the_handoff_off_and_says_so() {
     assert_has(&rig.heard("what happened").new, &["the user pressed Esc", "keeps the work"]);
     rig.shows(&old.pane, "the user pressed Esc");
     rig.assert_no_errors(&old);
+}
+
+#[test]
+#[ignore = "needs the client and tmux"]
+fn a_successor_keeps_the_restrictions_the_added_folder_the_tasks_and_the_goal() {
+    let (lab, model) = installed();
+    let rig = Rig::new(&lab, &model);
+    let extra = lab.write(lab.root.join("extra/a.txt"), "Words in the added folder.");
+    let old = rig.start_with(&format!(
+        "CLAUDE_CODE_ENABLE_TODO_TOOLS=1 claude --permission-mode default -n work --disallowedTools Edit --settings \
+         '{{\"permissions\":{{\"additionalDirectories\":[\"{}\"]}}}}'",
+        extra.parent().unwrap().display()
+    ));
+    let load_tasks = || call("ToolSearch", json!({"query": "select:TaskCreate,TaskList"}));
+    let task = call("TaskCreate", json!({"subject": "Write the tests", "description": "In memory"}));
+    model.when(
+        "the build is green",
+        [load_tasks(), task, use_the_skill()].into_iter().chain(hand_off("The goal.")),
+    );
+    let edit = call("Edit", json!({"file_path": extra, "old_string": "Words", "new_string": "x"}));
+    model.when(
+        "Handoff note: ",
+        [call("Read", json!({"file_path": extra})), edit, load_tasks(), call("TaskList", json!({}))],
+    );
+    rig.submit(&old, "/goal the build is green");
+
+    let new = successor_of(&rig, &old, "work");
+    let last = rig.heard("#1 [pending] Write the tests");
+    assert_eq!(last.session, new.session);
+    assert_has(
+        &last.all,
+        &["Unfinished task: Write the tests", "Words in the added folder.", "No such tool"],
+    );
+    rig.wait("the goal to be set", || rig.transcript(&new).contains("goal_status").then_some(()));
+    assert_eq!(model.requests().iter().filter(|request| request.session == old.session).count(), 5);
 }

@@ -22,6 +22,7 @@ mod context;
 mod counting;
 mod dispatch;
 mod faults;
+mod fidelity;
 
 mod install;
 mod interface;

@@ -18,7 +18,7 @@ fn a_draft_is_saved_stamped_and_named_after_the_branch() {
     let saved = session.cli(&["save"]);
     assert_has(&saved.stderr, &["git would track this note", ".git/info/exclude"]);
     let path = lab.project.join(".claude/handoffs/feat-login.md");
-    assert!(saved.ok().trim_end().ends_with(&format!("@\"{}\"", path.display())));
+    assert!(saved.ok().trim_end().ends_with(&format!("note: {}", path.display())));
     let text = lab.read(&path);
     assert!(text.starts_with("---\nstatus: in-progress\nbranch: feat/login\nhead: "));
     assert_has(
@@ -55,7 +55,7 @@ fn an_openspec_change_starts_the_prompt() {
         .json();
     let (prompt, path) = (saved["prompt"].as_str().unwrap(), saved["path"].as_str().unwrap());
     assert!(
-        prompt.starts_with("/opsx:apply add-login ") && prompt.ends_with(&format!("@{path}")),
+        prompt.starts_with("/opsx:apply add-login ") && prompt.ends_with(&format!("{path}")),
         "{prompt}"
     );
     assert_has(&lab.read(path), &["openspec: add-login", "status: blocked"]);

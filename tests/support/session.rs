@@ -25,6 +25,7 @@ pub struct Said {
     pub user: String,
     pub title: String,
     pub denial: String,
+    pub halt: String,
 }
 
 impl Said {
@@ -41,6 +42,7 @@ impl Said {
             model: text(&specific["additionalContext"]),
             user: text(&reply["systemMessage"]),
             title: text(&specific["sessionTitle"]),
+            halt: text(&reply["stopReason"]),
             denial: text(&specific["permissionDecisionReason"]),
         }
     }

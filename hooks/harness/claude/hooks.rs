@@ -3,24 +3,22 @@
 
 use super::{Claude, prompt, settings};
 use crate::harness::{Harness, HookInput};
-use crate::say::hook::Reply;
+use crate::say::hook::{MOST_TO_MODEL, Reply};
 use crate::session::client::Client;
 use crate::session::gate::Spawn;
 use crate::session::hook_event::{HookEvent, SentMessage, StartCause, Tool, ToolUse, TurnEnd};
 use crate::session::ids::SessionId;
+use crate::session::request::Request;
 use crate::session::turn::Job;
 use crate::store::Paths;
 use crate::text::json::or_default;
-use crate::text::{fingerprint, fit_utf16, printable};
+use crate::text::{fit_utf16, printable};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use serde_json::value::RawValue;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-
-/// The client passes on this many characters of context whole. Of a longer text it shows only the start.
-const MOST_CONTEXT: usize = 10_000;
 
 /// An event's fields. Each is parsed only when it is asked for, since a tool's output can be megabytes.
 struct Fields<'a>(BTreeMap<&'a str, &'a RawValue>);
@@ -136,6 +134,13 @@ struct TextBlock {
     text: String,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct SkillInput {
+    skill: String,
+    args: String,
+}
+
 fn tool(fields: &Fields) -> Tool {
     match fields.text("tool_name").as_str() {
         "Bash" => {
@@ -156,6 +161,14 @@ fn tool(fields: &Fields) -> Tool {
             }
         }
         "SendMessage" => Tool::Message(sent_message(fields)),
+        "Skill" => match fields.get("tool_input") {
+            SkillInput { skill, args } if prompt::is_our_skill(&skill) => Tool::Skill(Request::read(&args)),
+            _ => Tool::Other,
+        },
+        "CronCreate" => {
+            let prompt = fields.get::<Task>("tool_input").prompt;
+            Tool::Scheduled(Job::scheduled(fields.get::<Task>("tool_response").id, prompt.as_deref()))
+        }
         // An MCP tool is named `mcp__<server>__<tool>`. Only those about issues can count.
         name if name.starts_with("mcp__") && name.contains("issue") => {
             let blocks: Vec<TextBlock> = fields.get("tool_response");
@@ -231,11 +244,7 @@ fn turn_end(fields: &Fields) -> TurnEnd {
         }
     }
     for cron in fields.get::<Vec<Task>>("session_crons") {
-        jobs.push(Job {
-            id: cron.id,
-            kind: "scheduled job".into(),
-            prompt: cron.prompt.as_deref().map(fingerprint),
-        });
+        jobs.push(Job::scheduled(cron.id, cron.prompt.as_deref()));
     }
     TurnEnd {
         reply: fields.text("last_assistant_message"),
@@ -250,7 +259,7 @@ pub fn write(event_name: &str, reply: &Reply) -> Option<String> {
     }
     let (mut output, mut specific) = (json!({}), json!({}));
     if !reply.to_model.is_empty() {
-        specific["additionalContext"] = json!(fit_utf16(&reply.to_model.join("\n"), MOST_CONTEXT));
+        specific["additionalContext"] = json!(fit_utf16(&reply.to_model.join("\n"), MOST_TO_MODEL));
     }
     if let Some(title) = &reply.title {
         specific["sessionTitle"] = json!(title);
@@ -265,6 +274,9 @@ pub fn write(event_name: &str, reply: &Reply) -> Option<String> {
     }
     if !reply.to_user.is_empty() {
         output["systemMessage"] = json!(printable(&reply.to_user.join("\n")));
+    }
+    if let Some(reason) = &reply.halt {
+        (output["continue"], output["stopReason"]) = (json!(false), json!(reason));
     }
     Some(output.to_string())
 }

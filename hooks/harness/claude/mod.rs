@@ -3,25 +3,29 @@
 mod context_size;
 mod entries;
 mod examine;
+mod flags;
 mod hooks;
 mod launch;
 mod prompt;
 mod registry;
+mod rewind;
 mod screen;
 mod settings;
+mod tasks;
 #[cfg(test)]
 mod tests;
 mod transcript;
 mod usage;
 
 use super::{
-    Environment, Harness, HookInput, Installer, LaunchOptions, ListedClient, Record, Response,
-    StatusLineInput,
+    CommandLine, Environment, Harness, HookInput, Installer, LaunchOptions, ListedClient, Record, Response,
+    StatusLineInput, Task,
 };
+use crate::os::process::Invocation;
 use crate::os::{env, file};
 use crate::say::hook::Reply;
 use crate::say::{self, AgentNames};
-use crate::session::client::{Client, Compaction};
+use crate::session::client::{Client, Compaction, Process};
 use crate::session::context::{Limit, Reading};
 use crate::session::gate::Models;
 use crate::session::ids::SessionId;
@@ -144,8 +148,25 @@ impl Harness for Claude {
         screen::input_box_has_text(styled_screen)
     }
 
-    fn launch_arguments(&self, options: &LaunchOptions) -> Vec<String> {
-        launch::arguments(options)
+    fn stored_tasks(&self, paths: &Paths, session: &SessionId, client: Option<Process>) -> Vec<Task> {
+        let launch = client.and_then(|client| Invocation::of(client.pid)).unwrap_or_default();
+        tasks::stored(paths, launch.variable(tasks::LIST_VARIABLE).unwrap_or(session.as_str()))
+    }
+
+    fn launch_of(&self, pid: u32) -> Option<Invocation> {
+        Invocation::of(pid)
+    }
+
+    fn flag_names(&self, launch: &Invocation) -> Vec<String> {
+        flags::parse(&launch.arguments)
+            .into_iter()
+            .filter(flags::Flag::matters)
+            .map(|flag| flag.name)
+            .collect()
+    }
+
+    fn command_line(&self, paths: &Paths, folder: &Path, options: &LaunchOptions) -> Result<CommandLine> {
+        launch::command_line(paths, folder, options)
     }
 
     fn resume_command(&self, session: &SessionId) -> String {

@@ -1,7 +1,7 @@
 //! Works out where a prompt came from. The client marks that only in the prompt's text.
 
-use super::NAMES;
 use crate::session::hook_event::{PeerMessage, Prompt, TaskEnd};
+use crate::session::request::Request;
 
 const PEER_OPEN: &str = "<cross-session-message ";
 const PEER_CLOSE: &str = "</cross-session-message>";
@@ -9,7 +9,8 @@ const TASK_OPEN: &str = "<task-notification>";
 const NOTICE_STARTS: [&str; 3] = ["[Cross-session ", "<teammate-message", "<agent-message"];
 
 pub fn read(prompt: &str) -> Prompt {
-    let text = prompt.trim_start();
+    let text = without_inserts(prompt);
+    let (first_word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
     if text.starts_with(PEER_OPEN) {
         // A body may quote the closing tag, so only a closing tag with an opening one after it divides.
         Prompt::Peers(text.split(&format!("{PEER_CLOSE}\n{PEER_OPEN}")).filter_map(peer_message).collect())
@@ -17,11 +18,28 @@ pub fn read(prompt: &str) -> Prompt {
         Prompt::TasksEnded(text.split(TASK_OPEN).filter_map(task_end).collect())
     } else if NOTICE_STARTS.iter().any(|start| text.starts_with(start)) || text.trim_end() == "/clear" {
         Prompt::Notice
-    } else if text.split_whitespace().next() == Some(NAMES.skill) {
-        Prompt::Handoff
+    } else if first_word.starts_with('/') && is_our_skill(first_word) {
+        Prompt::Skill(prompt.to_owned(), Request::read(rest))
     } else {
         Prompt::Text(prompt.to_owned())
     }
+}
+
+/// A plugin's skill has the plugin's name before its own.
+pub fn is_our_skill(name: &str) -> bool {
+    matches!(name.trim_start_matches('/'), "handoff" | "handoff:handoff")
+}
+
+/// The prompt without what an editor or the client put before it, such as the selected code.
+pub fn without_inserts(prompt: &str) -> &str {
+    let mut text = prompt.trim_start();
+    while (text.starts_with("<ide_") || text.starts_with("<system-reminder>"))
+        && let Some((tag, _)) = text[1..].split_once('>')
+        && let Some((_, rest)) = text.split_once(&format!("</{tag}>"))
+    {
+        text = rest.trim_start();
+    }
+    text
 }
 
 fn peer_message(text: &str) -> Option<PeerMessage> {

@@ -60,3 +60,18 @@ pub fn subagent_model(paths: &Paths, project: &Path, kind: &str) -> Option<Strin
     let model = front_matter.lines().find_map(|line| line.strip_prefix("model:"))?;
     Some(model.trim().trim_matches(['"', '\'']).to_owned())
 }
+
+/// The settings that the value of `--settings` gives, which is JSON or a file's path.
+pub fn given_by_flag(folder: &Path, value: &str) -> Option<Value> {
+    let text = if value.trim_start().starts_with('{') {
+        value.to_owned()
+    } else {
+        file::read_text(&folder.join(value), 16 * MIB).ok()??.text
+    };
+    serde_json::from_str(&text).ok().filter(Value::is_object)
+}
+
+/// The model, or the alias, that the settings choose.
+pub fn model(paths: &Paths, project: &Path) -> Option<String> {
+    mentioning(paths, project, "model").iter().find_map(|file| file["model"].as_str().map(str::to_owned))
+}

@@ -1,6 +1,8 @@
 //! Reads a transcript's rows for what was said and done.
 
 use super::prompt::{self, element};
+use super::rewind::rewound_lines;
+use super::tasks::TaskList;
 use crate::harness::transcript::each_line;
 use crate::harness::{Record, Speaker};
 use crate::say;
@@ -28,6 +30,12 @@ struct Row<'a> {
     cwd: Option<PathBuf>,
     is_meta: bool,
     is_compact_summary: bool,
+    is_api_error_message: bool,
+    is_sidechain: bool,
+    turn_origin: Option<&'a str>,
+    /// What the user wrote when they refused a tool call.
+    #[serde(deserialize_with = "lenient")]
+    user_feedback: Option<String>,
     #[serde(deserialize_with = "lenient")]
     origin: Option<Origin>,
     #[serde(borrow)]
@@ -53,10 +61,24 @@ struct Origin {
     body: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Attachment {
-    prompt: String,
+    #[serde(rename = "type")]
+    kind: String,
+    prompt: Option<Box<RawValue>>,
     origin: Option<Origin>,
+    /// These two give the state of a goal.
+    condition: Option<String>,
+    met: bool,
+}
+
+/// The result of a question that the model put to the user.
+#[derive(Default, Deserialize)]
+struct Answers {
+    #[serde(rename = "questions")]
+    _questions: serde::de::IgnoredAny,
+    answers: IndexMap<String, String>,
 }
 
 /// A part of a message: some text, a tool call, or a tool's result.
@@ -99,23 +121,37 @@ struct Launched {
 
 pub fn read(path: &Path, is_wanted: &dyn Fn(&[u8]) -> bool, visit: &mut dyn FnMut(Record)) -> Result<()> {
     let mut pending_calls: IndexMap<String, Block> = IndexMap::new();
-    let mut has_folder = false;
+    let (mut folder, mut tasks) = (None, TaskList::default());
+    let (rewound, mut numbers) = (rewound_lines(path)?, 0..);
     each_line(path, |line| {
+        let number = numbers.next().unwrap_or_default();
         if !is_wanted(line) {
             return;
         }
         let line = json::from_client(line);
         let Ok(row) = serde_json::from_str::<Row>(&line) else { return };
-        if !has_folder && let Some(folder) = &row.cwd {
-            has_folder = true;
-            visit(Record::Folder(folder.clone()));
+        if row.cwd.is_some() && row.cwd != folder {
+            folder.clone_from(&row.cwd);
+            folder.clone().map(Record::Folder).into_iter().for_each(&mut *visit);
+        }
+        if let Some(goal) = row.attachment.as_ref().filter(|attachment| attachment.kind == "goal_status") {
+            visit(Record::Goal(goal.condition.clone().filter(|_| !goal.met)));
         }
         let blocks = row.blocks();
-        row.speech(&blocks).into_iter().for_each(&mut *visit);
+        let next_rewound = rewound.get(rewound.partition_point(|range| range.end <= number));
+        let is_rewound = row.is_sidechain || next_rewound.is_some_and(|range| range.contains(&number));
+        // Words that were taken back are left out. What was done meanwhile may still be in effect.
+        for record in row.speech(&blocks).into_iter().chain(row.words_in_a_dialog()) {
+            if !(is_rewound && matches!(record, Record::Said { .. })) {
+                visit(record);
+            }
+        }
         for mut block in blocks {
             let answered = block.tool_use_id.as_ref().and_then(|id| pending_calls.shift_remove(id));
             if let Some(call) = answered {
-                if !block.is_error
+                if matches!(call.name.as_str(), "TaskCreate" | "TaskUpdate" | "TodoWrite") {
+                    tasks.apply(or_default(row.tool_use_result));
+                } else if !block.is_error
                     && let Some(record) = row.effect_of(call)
                 {
                     visit(record);
@@ -127,12 +163,26 @@ pub fn read(path: &Path, is_wanted: &dyn Fn(&[u8]) -> bool, visit: &mut dyn FnMu
                 }
             }
         }
-    })
+    })?;
+    visit(Record::Tasks(tasks.into_tasks()));
+    Ok(())
 }
 
 impl Row<'_> {
+    /// What the user answered to a question, or wrote when they refused a tool call.
+    fn words_in_a_dialog(&self) -> Vec<Record> {
+        let result = self.tool_use_result.filter(|result| result.get().contains("\"answers\""));
+        let answers = or_default::<Answers>(result).answers;
+        let answers = answers.iter().map(|(question, answer)| say::draft::answered(question, answer));
+        let texts = answers.chain(self.user_feedback.as_deref().map(say::draft::on_refusing));
+        texts.map(|text| Record::Said { speaker: Speaker::User, text, at: self.timestamp }).collect()
+    }
+
     fn blocks(&self) -> Vec<Block> {
-        let content = self.message.as_ref().and_then(|message| message.content);
+        let content = match &self.attachment {
+            Some(attachment) => attachment.prompt.as_deref(),
+            None => self.message.as_ref().and_then(|message| message.content),
+        };
         if content.is_some_and(|content| content.get().starts_with('"')) {
             return vec![Block { text: or_default(content), ..Block::default() }];
         }
@@ -141,16 +191,13 @@ impl Row<'_> {
 
     /// Who said what in this row, or which tasks it reports as ended.
     fn speech(&self, blocks: &[Block]) -> Vec<Record> {
-        let (origin, text) = match &self.attachment {
-            Some(attachment) => (attachment.origin.as_ref(), attachment.prompt.clone()),
-            None => (
-                self.origin.as_ref(),
-                blocks.iter().filter_map(|block| block.text.as_deref()).collect::<Vec<_>>().join("\n"),
-            ),
-        };
-        let is_from_a_person = !self.is_meta && origin.is_none_or(|origin| origin.kind == "human");
+        let origin = self.attachment.as_ref().map_or(&self.origin, |attachment| &attachment.origin).as_ref();
+        let text = blocks.iter().filter_map(|block| block.text.as_deref()).collect::<Vec<_>>().join("\n");
+        let is_from_a_person = !self.is_meta
+            && self.turn_origin != Some("scheduled")
+            && origin.is_none_or(|origin| origin.kind == "human");
         let (speaker, text) = match (self.kind, origin) {
-            ("assistant", _) => (Speaker::Assistant, text),
+            ("assistant", _) if !self.is_api_error_message => (Speaker::Assistant, text),
             ("user", _) if self.is_compact_summary => (Speaker::Summary, text),
             ("user" | "attachment", Some(peer)) if peer.kind == "peer" => {
                 (Speaker::Peer(peer.name.clone()), peer.body.clone())
@@ -159,7 +206,9 @@ impl Row<'_> {
                 Prompt::TasksEnded(ends) => {
                     return ends.into_iter().map(|end| Record::JobEnded(end.task)).collect();
                 }
-                Prompt::Text(_) | Prompt::Handoff if is_from_a_person => (Speaker::User, as_typed(text)),
+                Prompt::Text(_) | Prompt::Skill(..) if is_from_a_person => {
+                    (Speaker::User, as_typed(prompt::without_inserts(&text)))
+                }
                 _ => return Vec::new(),
             },
             _ => return Vec::new(),
@@ -194,11 +243,11 @@ impl Row<'_> {
 }
 
 /// A prompt as the user typed it, before the client wrapped it. It is empty if the client wrote it all.
-fn as_typed(text: String) -> String {
+fn as_typed(text: &str) -> String {
     if text.starts_with("<command-")
-        && let Some(command) = element(&text, "command-name")
+        && let Some(command) = element(text, "command-name")
     {
-        return format!("{command} {}", element(&text, "command-args").unwrap_or_default()).trim().to_owned();
+        return format!("{command} {}", element(text, "command-args").unwrap_or_default()).trim().to_owned();
     }
-    if INSERTED.iter().any(|start| text.starts_with(start)) { String::new() } else { text }
+    if INSERTED.iter().any(|start| text.starts_with(start)) { String::new() } else { text.to_owned() }
 }

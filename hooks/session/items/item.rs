@@ -162,7 +162,7 @@ impl Item {
     }
 
     /// Replaces the questions of the same numbers. The item is closed when none is left to answer.
-    pub(super) fn update(&mut self, questions: Vec<Question>) {
+    pub(in crate::session) fn update(&mut self, questions: Vec<Question>) {
         for new in questions {
             if let Some(old) = self.questions.iter_mut().find(|old| old.number == new.number) {
                 *old = new;

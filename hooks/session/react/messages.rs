@@ -6,7 +6,7 @@ use crate::session::advice::AdviceEvent;
 use crate::session::hook_event::{PeerMessage, SentMessage};
 use crate::session::ids::ItemId;
 use crate::session::items::message::opening_id;
-use crate::session::items::{Custody, Entry, Item, ItemEvent};
+use crate::session::items::{Custody, Entry, Item, ItemEvent, answer};
 use crate::session::policy::CLOSE;
 use crate::session::role::{Role, answers_to};
 use crate::session::succession::{Phase, Step};
@@ -15,10 +15,11 @@ use crate::session::team::{Signal, TeamEvent};
 impl Reactor<'_> {
     pub(super) fn message_arrived(&mut self, message: &PeerMessage) {
         let operator = self.journal.team_role().name_of(Role::Operator);
-        if self.journal.role().is_sender()
-            && answers_to(&message.name, &operator)
-            && let Some(signal) = Signal::of(&message.body)
-        {
+        let is_from_operator = self.journal.role().is_sender() && answers_to(&message.name, &operator);
+        if is_from_operator {
+            self.own_items_answered(&message.body);
+        }
+        if is_from_operator && let Some(signal) = Signal::of(&message.body) {
             self.journal.push(Event::Team(TeamEvent::Held(signal == Signal::Hold)));
             self.say(if signal == Signal::Hold { Notice::Held } else { Notice::Released { operator } });
             return;
@@ -99,9 +100,24 @@ impl Reactor<'_> {
         if number > self.journal.team.sent {
             self.journal.push(Event::Team(TeamEvent::ItemSent(number)));
         }
+        let item = Item::new(ItemId::new(&name, number), name, body.to_owned());
         let said = body.to_lowercase();
-        if self.journal.advice.stage().is_some() && said.contains("handoff") && said.contains("suggest") {
+        let is_the_suggestion = said.contains("handoff") && said.contains("suggest");
+        if !item.is_report() && item.note().is_none() && !is_the_suggestion {
+            self.journal.push(Event::Team(TeamEvent::Asked(item)));
+        }
+        if self.journal.advice.stage().is_some() && is_the_suggestion {
             self.journal.push(Event::Advice(AdviceEvent::Delivered { levels: Vec::new() }));
+        }
+    }
+
+    fn own_items_answered(&mut self, body: &str) {
+        let answers = answer::answers_to(body, &self.journal.sender_name());
+        for item in self.journal.team.asked.clone() {
+            if let Some(answer) = item.id.parts().and_then(|(_, number)| answers.get(&number)) {
+                let questions = item.answered_by(answer);
+                self.journal.push(Event::Team(TeamEvent::Answered { id: item.id, questions }));
+            }
         }
     }
 

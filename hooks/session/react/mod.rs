@@ -17,6 +17,7 @@ use super::gate::{Gate, Models};
 use super::hook_event::{HookEvent, StartCause};
 use super::inherited::InheritedEvent;
 use super::policy::Policy;
+use super::request::{Request, Wishes};
 use super::succession::Step;
 use super::turn::TurnEvent;
 use super::{Event, Journal};
@@ -45,6 +46,10 @@ pub struct Facts<'a> {
     pub setting_problems: Vec<String>,
     /// The client's environment holds a launch token.
     pub has_launch_token: bool,
+    /// The prompt is the one with which we started the client, and not the user's.
+    pub is_launch_prompt: bool,
+    /// The client would make the turn go on until a goal is met. It is looked up only for a retired session.
+    pub has_live_goal: bool,
     /// This same hook has given the model a handoff note, along with all that it must do first.
     pub just_loaded_a_note: bool,
     /// The session goes by a temporary name, and no other client has the plain one any longer.
@@ -64,8 +69,10 @@ pub struct Reaction {
 }
 
 /// Work outside the session's own ledger, which the hook does after it has appended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FollowUp {
+    /// Begin a handoff and give the model what `handoff draft` prints, which saves it a request.
+    Draft(Wishes),
     /// Note down which session this client is in.
     RegisterClient,
     PruneOldFiles,
@@ -126,6 +133,13 @@ impl Reactor<'_> {
     fn follow_up(&mut self, follow_up: FollowUp) {
         if !self.reaction.follow_ups.contains(&follow_up) {
             self.reaction.follow_ups.push(follow_up);
+        }
+    }
+
+    fn skill_invoked(&mut self, request: &Request) {
+        match request {
+            Request::HandOff(wishes) => self.follow_up(FollowUp::Draft(wishes.clone())),
+            Request::Other => {}
         }
     }
 

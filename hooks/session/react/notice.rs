@@ -27,6 +27,8 @@ pub enum Notice {
         to_model_too: bool,
     },
     TypedDuringHandoff,
+    /// The session is retired, so its goal must not keep it working.
+    GoalPassedOn,
     PostedDuringHandoff,
 
     ItemArrived(Box<Entry>, ArrivalAdvice),

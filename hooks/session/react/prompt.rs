@@ -11,8 +11,8 @@ use crate::session::turn::TurnEvent;
 impl Reactor<'_> {
     pub(super) fn prompted(&mut self, prompt: &Prompt) {
         let is_typed = match prompt {
-            Prompt::Text(text) => !self.journal.turn.is_scheduled(text),
-            Prompt::Handoff => true,
+            _ if self.facts.is_launch_prompt => false,
+            Prompt::Text(text) | Prompt::Skill(text, _) => !self.journal.turn.is_scheduled(text),
             Prompt::Peers(_) | Prompt::TasksEnded(_) | Prompt::Notice => false,
         };
         if is_typed {
@@ -26,7 +26,8 @@ impl Reactor<'_> {
                     ends.iter().find(|end| end.task == task).map(|end| end.succeeded)
                 });
             }
-            Prompt::Text(_) | Prompt::Handoff | Prompt::Notice => {}
+            Prompt::Skill(_, request) => self.skill_invoked(request),
+            Prompt::Text(_) | Prompt::Notice => {}
         }
         if self.journal.succession.successor().is_some() {
             self.follow_up(FollowUp::PassItemsOn);
@@ -37,7 +38,7 @@ impl Reactor<'_> {
         if self.journal.owes_release() && !self.facts.just_loaded_a_note {
             self.say(Notice::ReleaseOwed(self.journal.team.clone()));
         }
-        if *prompt != Prompt::Handoff {
+        if !matches!(prompt, Prompt::Skill(..)) {
             if is_typed && self.journal.succession.is_being_prepared() {
                 self.say(Notice::TypedDuringHandoff);
             }

@@ -6,15 +6,24 @@ use crate::session::advice::{MARK, Moment};
 use crate::session::hook_event::TurnEnd;
 use crate::session::items::ItemEvent;
 use crate::session::role::Role;
+use crate::session::succession::Step;
 use crate::session::team::TeamEvent;
 use crate::session::turn::{Activity, TurnEvent, asks_the_user};
+use crate::text::clip;
 
 /// How many turns are continued to make an operator release the senders that are holding.
 const MOST_RELEASE_NUDGES: u8 = 3;
+const MOST_CLOSING_WORDS: usize = 1200;
 
 impl Reactor<'_> {
     pub(super) fn turn_ended(&mut self, end: &TurnEnd) {
         let was_closing = self.journal.succession.is_closing_soon();
+        if was_closing && !end.reply.trim().is_empty() {
+            self.journal.push(Event::Handoff(Step::ClosingWords(clip(end.reply.trim(), MOST_CLOSING_WORDS))));
+        }
+        if self.facts.has_live_goal && self.journal.succession.successor().is_some() {
+            self.say(Notice::GoalPassedOn);
+        }
         self.record_turn(end);
         let may_continue = !end.was_continued && !self.journal.client.unattended;
         self.suggest(Moment::Stop { said: self.gives_the_suggestion(&end.reply), may_continue });

@@ -8,7 +8,7 @@ use crate::session::hook_event::{Tool, ToolUse};
 use crate::session::ids::CallId;
 use crate::session::policy::POST;
 use crate::session::role::Role;
-use crate::session::turn::Activity;
+use crate::session::turn::{Activity, TurnEvent};
 
 impl Reactor<'_> {
     pub(super) fn tool_used(&mut self, used: &ToolUse) {
@@ -18,7 +18,10 @@ impl Reactor<'_> {
         }
         self.record_tool(used);
         self.announce_inherited_items();
-        self.suggest(Moment::Working);
+        match &used.tool {
+            Tool::Skill(request) => self.skill_invoked(request),
+            _ => self.suggest(Moment::Working),
+        }
         self.warn_of_bad_settings();
     }
 
@@ -40,7 +43,8 @@ impl Reactor<'_> {
             }
             Tool::Mcp { name, input, output } => self.count(call, mcp_hits(name, input, output)),
             Tool::Message(message) => self.message_sent(message),
-            Tool::Other => {}
+            Tool::Scheduled(job) => self.journal.push(Event::Turn(TurnEvent::Scheduled(job.clone()))),
+            Tool::Skill(_) | Tool::Other => {}
         }
     }
 

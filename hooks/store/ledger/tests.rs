@@ -3,7 +3,7 @@
 use super::*;
 use crate::fuzz::seeded;
 use crate::session::count::{Action, CountEvent, Hit};
-use crate::session::inherited::{Decision, InheritedEvent};
+use crate::session::inherited::{Bullet, Bullets, InheritedEvent};
 use crate::session::items::{Item, ItemEvent};
 use crate::session::turn::TurnEvent;
 use proptest::prelude::*;
@@ -35,7 +35,7 @@ fn event() -> impl Strategy<Value = Event> {
             6 => Event::Count(CountEvent::Counted { call: Some(number.to_string().into()), hits }),
             7 => Event::Inherited(InheritedEvent::Resumed {
                 note: "/note.md".into(),
-                decisions: vec![Decision(number.to_string())],
+                bullets: Bullets { decisions: vec![Bullet(number.to_string())], ..Bullets::default() },
             }),
             _ => Event::Turn(TurnEvent::Typed),
         }

@@ -1,0 +1,222 @@
+//! Decisions and loose ends pass from note to note, word for word, until one is retired by name.
+
+use super::document::{Document, INHERITED, LOOSE_ENDS};
+use super::secrets::redact;
+use crate::harness::Task;
+use crate::say::notes as say;
+use crate::session::inherited::{Bullet, Bullets, Inherited, Kind};
+use crate::text::markdown;
+use pulldown_cmark::{Event, Tag};
+use std::collections::HashSet;
+
+/// Heads a carried list. A list without it has the oldest first, as the first release wrote them.
+const NEWEST_FIRST: &str = "<!-- the newest first -->";
+/// Past this many bytes of carried text, the model is asked to merge some of it.
+const ADVISED_BYTES: usize = 6000;
+
+/// Every decision and loose end that a note holds.
+pub fn in_force(note: &Document) -> Bullets {
+    let carried = |heading| {
+        let mut all = entries(note.section_text(heading));
+        if note.section_text(heading).trim_start().starts_with(NEWEST_FIRST) {
+            all.reverse();
+        }
+        all
+    };
+    let mut all = Bullets::default();
+    all.add(Bullets { decisions: carried(INHERITED), loose_ends: carried(LOOSE_ENDS) });
+    all.add(authored(note));
+    all
+}
+
+/// To reject something is a decision too, and the one that a later session is likeliest to undo.
+fn authored(note: &Document) -> Bullets {
+    let rejections = entries(note.section_text("Rejected"))
+        .into_iter()
+        .map(|entry| Bullet(format!("Rejected: {}", entry.0)));
+    Bullets {
+        decisions: entries(note.section_text("Decisions")).into_iter().chain(rejections).collect(),
+        loose_ends: entries(note.section_text("Items")),
+    }
+}
+
+/// The inherited bullets, brought up to date with the session's task list. An unfinished task is a loose end.
+pub fn with_tasks<'a>(inherited: &Inherited, tasks: impl Iterator<Item = &'a Task>) -> Bullets {
+    let (mut all, mut finished) = (inherited.bullets.clone(), HashSet::new());
+    let mut loose_ends = Vec::new();
+    for task in tasks {
+        let bullet = Bullet(redact(&say::task(task.subject.trim(), task.description.trim())));
+        if task.is_finished {
+            finished.insert(bullet.name(Kind::LooseEnd));
+        } else {
+            loose_ends.push(bullet);
+        }
+    }
+    all.take(&finished);
+    all.add(Bullets { loose_ends, ..Bullets::default() });
+    all
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Carried {
+    /// For the tool's sections: inherited, not retired, and not repeated by the author.
+    pub kept: Bullets,
+    pub retired: Bullets,
+    /// Names that the draft retires and no inherited bullet has.
+    pub unknown: Vec<String>,
+}
+
+/// `retired` holds what the session's earlier saves retired.
+pub fn carry(mut kept: Bullets, mut retired: Bullets, draft: &Document) -> Carried {
+    let text = draft.authored();
+    let mut names: Vec<String> = text.lines().flat_map(retired_names).map(str::to_owned).collect();
+    retired.add(kept.take(&names.iter().cloned().collect()));
+    let known = retired.names();
+    names.retain(|name| !known.contains(name));
+    kept.take(&known);
+    kept.take(&authored(draft).names());
+    Carried { kept, retired, unknown: names }
+}
+
+/// `[D-1a2b3c] text`, as an entry of a list.
+pub fn labelled(name: &str, Bullet(text): &Bullet) -> String {
+    let gap = if text.starts_with(['`', '~', '>']) && text.contains('\n') { '\n' } else { ' ' };
+    format!("[{name}]{gap}{text}")
+}
+
+/// The bullets of one kind with their names. The newest come first, so that a cut spares them.
+pub fn newest_first(bullets: &Bullets, kind: Kind) -> impl Iterator<Item = String> {
+    bullets.of(kind).iter().rev().map(move |bullet| labelled(&bullet.name(kind), bullet))
+}
+
+/// The body of the note's section for one kind.
+pub fn section(bullets: &Bullets, kind: Kind) -> String {
+    let list = markdown::bullets(newest_first(bullets, kind));
+    if bullets.of(kind).len() < 2 { list } else { format!("{NEWEST_FIRST}\n\n{list}") }
+}
+
+pub fn request_to_merge(bullets: &Bullets) -> Option<String> {
+    let all = || bullets.decisions.iter().chain(&bullets.loose_ends);
+    let bytes: usize = all().map(|bullet| bullet.0.len()).sum();
+    (bytes > ADVISED_BYTES).then(|| say::please_merge(all().count(), bytes, ADVISED_BYTES))
+}
+
+/// The names on a line that starts `Retired: D-1a2b3c` or `Done: L-1a2b3c`. One in its reason, such as
+/// `replaced by D-…`, is not retired, and a line with no name is an ordinary bullet.
+fn retired_names(line: &str) -> Vec<&str> {
+    let mut words = line
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
+        .filter(|word| word.contains(char::is_alphabetic) && *word != "and");
+    let retires = words
+        .next()
+        .is_some_and(|word| ["retired", "retire", "done"].contains(&word.to_ascii_lowercase().as_str()));
+    words.take_while(|word| retires && is_name(word)).collect()
+}
+
+fn is_name(word: &str) -> bool {
+    word.strip_prefix("D-")
+        .or(word.strip_prefix("L-"))
+        .is_some_and(|hex| hex.len() == 6 && hex.bytes().all(|b| b.is_ascii_hexdigit()))
+}
+
+/// Each top-level list entry or paragraph. A code block or quote belongs to the entry before it, and
+/// a subheading to each entry under it.
+fn entries(section: &str) -> Vec<Bullet> {
+    let mut found: Vec<(&str, String)> = Vec::new();
+    let mut subheading = "";
+    for (depth, event, range) in markdown::events(section) {
+        let source = section[range].trim_end();
+        match (depth, event) {
+            (1, Event::Start(Tag::Item)) => {
+                let (marker, rest) = source.trim_start().split_once(char::is_whitespace).unwrap_or_default();
+                let dedent = |line: &'_ str| {
+                    line[line.bytes().take(marker.len() + 1).take_while(|&b| b == b' ').count()..].to_owned()
+                };
+                found.push((subheading, rest.lines().map(dedent).collect::<Vec<_>>().join("\n")));
+            }
+            (0, Event::Start(Tag::Heading { .. })) if source.starts_with('#') => {
+                subheading = source.trim_matches(['#', ':', ' '])
+            }
+            // With a `---` rule straight under it, a paragraph is a heading to Markdown.
+            (0, Event::Start(Tag::Heading { .. })) => {
+                found.push((subheading, source.trim_end_matches(['-', '=']).to_owned()))
+            }
+            (0, Event::Start(Tag::Paragraph)) => found.push((subheading, source.to_owned())),
+            (0, Event::Start(Tag::CodeBlock(_) | Tag::BlockQuote(_))) => match found.last_mut() {
+                Some((_, last)) => last.extend(["\n\n", source]),
+                None => found.push((subheading, source.to_owned())),
+            },
+            _ => {}
+        }
+    }
+    found.into_iter().filter_map(|(subheading, entry)| decision(subheading, &entry)).collect()
+}
+
+fn decision(subheading: &str, entry: &str) -> Option<Bullet> {
+    let text = entry.lines().take_while(|line| retired_names(line).is_empty()).collect::<Vec<_>>().join("\n");
+    let label =
+        text.strip_prefix('[').and_then(|rest| rest.split_once(']')).filter(|(name, _)| is_name(name));
+    let decision = Bullet(redact(label.map_or(text.as_str(), |(_, rest)| rest).trim()));
+    let says_nothing =
+        ["", "none", "n/a", "none yet", "none new", "none so far", "nothing", "nothing new", "nothing yet"]
+            .contains(&decision.wording().trim_matches(['*', '_', '(', ')', '`', '.']));
+    match subheading {
+        _ if says_nothing => None,
+        "" => Some(decision),
+        _ => Some(Bullet(format!("{subheading}: {}", decision.0))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_decision_survives_being_written_out_and_read_again() {
+        let first = entries(
+            "1. Use SQLite,\n   not Postgres.\n   - one file\n\n```sh\nmake db\n```\n\nKeep `v1`.\n\n- \
+             none\n- Retired: D-123abc, why\n- Retired users keep their data.\n",
+        );
+        let texts: Vec<&str> = first.iter().map(|decision| decision.0.as_str()).collect();
+        assert_eq!(
+            texts,
+            [
+                "Use SQLite,\nnot Postgres.\n- one file\n\n```sh\nmake db\n```",
+                "Keep `v1`.",
+                "Retired users keep their data."
+            ]
+        );
+        assert_eq!(
+            entries(&markdown::bullets(first.iter().map(|bullet| labelled("D-1a2b3c", bullet)))),
+            first
+        );
+    }
+
+    #[test]
+    fn a_subheading_stays_with_its_decisions_and_retiring_an_api_is_a_decision() {
+        assert_eq!(
+            entries("- Retire: the v1 API.\n### On Windows\n- No symlinks."),
+            ["Retire: the v1 API.", "On Windows: No symlinks."].map(|text| Bullet(text.into()))
+        );
+    }
+
+    #[test]
+    fn a_rejection_is_carried_unless_the_author_repeats_it() {
+        let inherited =
+            in_force(&Document::parse("## Decisions\nnone\n## Rejected\n- xlsx\n- pandas".into()));
+        let carried = carry(inherited, Bullets::default(), &Document::parse("## Rejected\n- pandas".into()));
+        assert_eq!(carried.kept.decisions, [Bullet("Rejected: xlsx".into())]);
+    }
+
+    #[test]
+    fn a_name_in_the_reason_is_not_retired() {
+        let [old, new] = ["Use CSV.", "Use JSON."].map(|text| Bullet(text.into()));
+        let [gone, stays] = [&old, &new].map(|bullet| bullet.name(Kind::Decision));
+        let draft = Document::parse(format!("## Decisions\n- Retired: {gone}, replaced by {stays}\n"));
+        let decisions = |decisions| Bullets { decisions, ..Bullets::default() };
+        assert_eq!(
+            carry(decisions(vec![old.clone(), new.clone()]), Bullets::default(), &draft),
+            Carried { kept: decisions(vec![new]), retired: decisions(vec![old]), unknown: vec![] }
+        );
+    }
+}

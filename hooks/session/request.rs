@@ -1,0 +1,37 @@
+//! What the user asks for with the words after the handoff skill's name.
+
+use super::ids::Slug;
+
+/// The flags that ask for something other than a handoff.
+const OTHER_JOBS: [&str; 3] = ["--list", "--rm", "--resume"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Request {
+    HandOff(Wishes),
+    /// The skill itself says what to do.
+    Other,
+}
+
+/// How the user wants a handoff to be done.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Wishes {
+    pub slug: Option<Slug>,
+    /// What the note should dwell on, in plain words.
+    pub guidance: Option<String>,
+    /// No successor is wanted.
+    pub stay: bool,
+}
+
+impl Request {
+    pub fn read(arguments: &str) -> Self {
+        let mut words: Vec<&str> = arguments.split_whitespace().collect();
+        if words.first().is_some_and(|first| OTHER_JOBS.contains(first)) {
+            return Self::Other;
+        }
+        let stay = words.contains(&"--stay");
+        words.retain(|word| *word != "--stay");
+        let slug = if let [only] = words[..] { only.parse().ok() } else { None };
+        let guidance = (slug.is_none() && !words.is_empty()).then(|| words.join(" "));
+        Self::HandOff(Wishes { slug, guidance, stay })
+    }
+}

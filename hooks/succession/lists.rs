@@ -1,0 +1,74 @@
+//! Lists of facts for a model, which must share a limited room with the user's words.
+
+use crate::notes::carry;
+use crate::say;
+use crate::session::State;
+use crate::session::inherited::{Bullets, Kind};
+use crate::text::clip;
+use crate::text::markdown::{bullet, under_headings};
+
+/// The command that prints every carried decision and loose end.
+const ALL_CARRIED: &str = "handoff status --json";
+
+pub struct Lists {
+    room: usize,
+    lists: Vec<List>,
+}
+
+struct List {
+    heading: String,
+    /// The one that matters most comes first.
+    entries: Vec<String>,
+    /// The command that shows all of them.
+    command: &'static str,
+}
+
+impl Lists {
+    pub fn within(room: usize) -> Self {
+        Self { room, lists: Vec::new() }
+    }
+
+    pub fn add(&mut self, heading: String, entries: impl IntoIterator<Item = String>, command: &'static str) {
+        let entries = entries.into_iter().map(|entry| bullet(&clip(&entry, 600))).collect();
+        self.lists.push(List { heading, entries, command });
+    }
+
+    pub fn add_carried(&mut self, carried: &Bullets, [loose_ends, decisions]: [String; 2]) {
+        self.add(loose_ends, carry::newest_first(carried, Kind::LooseEnd), ALL_CARRIED);
+        self.add(decisions, carry::newest_first(carried, Kind::Decision), ALL_CARRIED);
+    }
+
+    pub fn add_open_items(&mut self, heading: String, state: &State) {
+        let longest = self.room / 10;
+        let entries =
+            state.inbox.open().map(|entry| clip(&say::items::in_full(entry), longest) + "\n").collect();
+        self.lists.push(List { heading, entries, command: "handoff item list" });
+    }
+
+    /// The lists under their headings, and the room that they leave. They take at most three fifths of it, an
+    /// entry from each in turn, so that no long list crowds another out.
+    pub fn finish(self) -> (String, usize) {
+        let (mut shown, mut used) = (vec![0; self.lists.len()], 0);
+        for round in 0.. {
+            for (list, count) in self.lists.iter().zip(&mut shown).filter(|(_, count)| **count == round) {
+                if let Some(entry) =
+                    list.entries.get(round).filter(|entry| used + entry.len() <= self.room * 3 / 5)
+                {
+                    (*count, used) = (round + 1, used + entry.len());
+                }
+            }
+            if !shown.contains(&(round + 1)) {
+                break;
+            }
+        }
+        let sections =
+            self.lists.into_iter().zip(shown).map(|(List { heading, entries, command }, count)| {
+                let mut body = entries[..count].concat();
+                if count < entries.len() {
+                    body += &format!("\n{}", say::draft::left_out(entries.len() - count, command));
+                }
+                (heading, body)
+            });
+        (under_headings(sections), self.room - used)
+    }
+}
