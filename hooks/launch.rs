@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 /// The variable in which a successor's client is given `<old session>:<token>`.
 pub const TOKEN: &str = "HANDOFF_TOKEN";
@@ -53,6 +54,9 @@ pub struct LaunchRequest {
     folder: PathBuf,
     /// For a successor, the old session and its ledger, in which the new process is recorded.
     pub predecessor: Option<(SessionId, PathBuf)>,
+    /// The kind of multiplexer that opens the pane.
+    #[serde(default)]
+    multiplexer: String,
     /// The new pane's own keys and settings are dropped, so that the client has none but those given here.
     #[serde(default)]
     is_exact: bool,
@@ -80,8 +84,7 @@ pub fn request_file(folder: &Path, token: &Token) -> PathBuf {
 
 /// Whether a variable belongs to one session or launch, and so must never reach another client.
 fn is_private(name: &str) -> bool {
-    LAUNCH_VARIABLES.contains(&name)
-        || harness::ALL.iter().any(|harness| harness.session_variables().contains(&name))
+    LAUNCH_VARIABLES.contains(&name) || harness::ALL.iter().any(|harness| harness.is_session_variable(name))
 }
 
 /// Whether a variable is one that every new client is given.
@@ -133,14 +136,38 @@ impl LaunchRequest {
             environment,
             folder: folder.to_owned(),
             predecessor: None,
+            multiplexer: String::new(),
             is_exact,
             left_out: Vec::new(),
         })
     }
 
+    /// Runs a client that goes on in the background, and returns its job.
+    pub fn run_in_background(&self, scope: &Scope) -> Result<Pane> {
+        let background = scope.harness.background().with_context(|| say::no_background(scope.names()))?;
+        let output =
+            run::run(&mut self.command(), "", Duration::from_secs(60))?.output(scope.client_program())?;
+        let job = background.job_in(&output).with_context(|| say::no_background_id(&output))?;
+        Ok(mux::background_pane(scope.harness, &job))
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        // The multiplexer's server may have been started from another session, or with another config folder.
+        let is_dropped = |name: &str| {
+            is_private(name) || name == harness::CONFIG_VARIABLE || (self.is_exact && is_passed(name))
+        };
+        for (name, _) in env::all().filter(|(name, _)| is_dropped(name)) {
+            command.env_remove(name);
+        }
+        command.args(&self.arguments).envs(self.environment.iter().cloned());
+        command.env("PWD", &self.folder).current_dir(&self.folder);
+        command
+    }
+
     /// Opens a tab next to the pane `beside`, and runs the request there.
     pub fn open(
-        &self,
+        mut self,
         scope: &Scope,
         token: &Token,
         beside: &LivePane,
@@ -149,8 +176,9 @@ impl LaunchRequest {
     ) -> Result<Pane> {
         let (launch_dir, handoff) = (&scope.paths.launches(), &env::executables_folder()?.join("handoff"));
         let multiplexer = mux::connect(&beside.pane.address.server)?;
+        self.multiplexer.clone_from(&beside.pane.address.server.kind);
         let path = request_file(launch_dir, token);
-        file::replace_transient(&path, &serde_json::to_vec(self)?)?;
+        file::replace_transient(&path, &serde_json::to_vec(&self)?)?;
         let opened = multiplexer.open(&NewTab {
             beside,
             label,
@@ -171,19 +199,11 @@ impl LaunchRequest {
 pub fn launch(token: &Token) -> Result<()> {
     let path = request_file(&env::path(mux::LAUNCH_DIR).with_context(say::launched_by_hand)?, token);
     let request = take_request(&path).with_context(say::pane_can_be_closed)?;
-    if let Some((session, path)) = request.predecessor {
-        report_to_predecessor(&Ledger { session, path }, token).with_context(say::pane_can_be_closed)?;
+    if let Some((session, path)) = request.predecessor.clone() {
+        report_to_predecessor(&Ledger { session, path }, token, &request.multiplexer)
+            .with_context(say::pane_can_be_closed)?;
     }
-    let mut command = Command::new(&request.program);
-    // The multiplexer's server may have been started from another session, or with another config folder.
-    let is_dropped = |name: &str| {
-        is_private(name) || name == harness::CONFIG_VARIABLE || (request.is_exact && is_passed(name))
-    };
-    for (name, _) in env::all().filter(|(name, _)| is_dropped(name)) {
-        command.env_remove(name);
-    }
-    command.args(request.arguments).envs(request.environment).env("PWD", &request.folder);
-    Err(command.current_dir(&request.folder).exec()).with_context(|| cannot("run", &request.program))
+    Err(request.command().exec()).with_context(|| cannot("run", &request.program))
 }
 
 fn take_request(path: &Path) -> Result<LaunchRequest> {
@@ -193,14 +213,10 @@ fn take_request(path: &Path) -> Result<LaunchRequest> {
     Ok(serde_json::from_slice(&bytes)?)
 }
 
-fn report_to_predecessor(old: &Ledger, token: &Token) -> Result<()> {
+fn report_to_predecessor(old: &Ledger, token: &Token, multiplexer: &str) -> Result<()> {
     // If the client exits at once, its pane must stay so that `start` can quote the reason.
-    if let Some(launch) = old.read_brief()?.succession.launch() {
-        for address in mux::claimed_panes() {
-            if address.server.kind == launch.old_pane.address.server.kind {
-                mux::connect(&address.server)?.keep_on_exit(&address.pane, true);
-            }
-        }
+    for address in mux::claimed_panes().iter().filter(|address| address.server.kind == multiplexer) {
+        mux::connect(&address.server)?.keep_on_exit(&address.pane, true);
     }
     old.step(&Step::Booted { token: token.clone(), process: process::identify(std::process::id()) })
 }

@@ -10,9 +10,11 @@ use crate::session::context::{Gauge, Limit};
 use crate::session::ids::SessionId;
 use crate::session::policy::Policy;
 use crate::session::{State, ownership};
+use crate::store::index::{self, Summary};
 use crate::store::settings::Settings;
 use crate::store::{Ledger, Paths, clients, faults};
-use anyhow::{Context, Result};
+use crate::text::commas;
+use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone)]
@@ -152,6 +154,49 @@ impl Scope {
         in_root.filter(|folder| folder.is_dir()).min_by_key(|folder| folder.components().count())
     }
 
+    /// The sessions of this project in any of its worktrees, the most recently active first.
+    pub fn sessions_here(&self) -> Result<Vec<Summary>> {
+        let mut folders = self.project_in_each_worktree();
+        folders.push(self.project.clone());
+        // The client makes its own worktrees here, and may have removed them since.
+        let own_worktrees = folders[0].join(self.paths.project_folder);
+        let is_here = |project: &PathBuf| {
+            let is_same = |folder: &PathBuf| folder.as_os_str() == project.as_os_str();
+            folders.iter().any(is_same) || project.starts_with(&own_worktrees)
+        };
+        let mut all = index::all(&self.paths)?;
+        all.retain(|summary| summary.project.as_ref().is_some_and(is_here) || summary.is_unreadable);
+        Ok(all)
+    }
+
+    /// The session with this id, this name, or an id that starts so. A name means its newest bearer that has not
+    /// handed off, and one of this project if there is any.
+    pub fn find_session(&self, given: &str) -> Result<SessionId> {
+        if let Ok(session) = given.parse::<SessionId>()
+            && (self.paths.ledger(&session).path.exists()
+                || self.harness.find_transcript(&self.paths, &session).is_some())
+        {
+            return Ok(session);
+        }
+        let all = index::all(&self.paths)?;
+        let bearer = |among: &[Summary]| {
+            let bearers = among.iter().filter(|summary| summary.name.as_deref() == Some(given));
+            let best =
+                bearers.min_by_key(|summary| (summary.is_retired, summary.is_running() == Some(false)));
+            best.map(|summary| summary.session.clone())
+        };
+        if let Some(session) = bearer(&self.sessions_here()?).or_else(|| bearer(&all)) {
+            return Ok(session);
+        }
+        let fitting: Vec<&SessionId> = all
+            .iter()
+            .map(|summary| &summary.session)
+            .filter(|id| !given.is_empty() && id.as_str().starts_with(given))
+            .collect();
+        ensure!(fitting.len() < 2, say::recovery::several_sessions(&commas(fitting.iter().take(10))));
+        fitting.first().copied().cloned().with_context(|| say::recovery::no_such_session(given))
+    }
+
     /// The current branch, for a caller that only uses it to choose a name or a note.
     pub fn branch(&self) -> Option<String> {
         self.repository().ok()??.branch().ok()?
@@ -199,6 +244,14 @@ impl Scope {
                 || self.harness.listed_client(&self.paths, pid).is_some()
         };
         mux::own_pane(&claimed, PaneOccupant { session: self.session.as_ref(), process }, is_client)
+    }
+
+    /// The pane in which this process runs, whichever session the scope is about.
+    pub fn callers_pane(&self) -> Result<LivePane> {
+        if self.inside {
+            return self.own_pane(&self.ledger()?.read_brief()?);
+        }
+        Self { session: None, ..self.clone() }.own_pane(&State::default())
     }
 
     pub fn is_in_a_multiplexer(&self, state: &State) -> bool {

@@ -250,11 +250,21 @@ fn streams(lab: &Lab, huge: &Session) -> bool {
     println!("\nrecall, 100 MB in three transcripts: {seconds:.2} s (budget 1), {memory:.1} MB (budget 50)");
     let recall_holds = seconds < 1.0 && memory < 50.0;
 
+    let full = lab.started("full", "");
+    write_transcript(&full, 100 * MB);
+    let mut recap = Case::new(lab, "recap", None, full.event("SessionStart.compact", json!({})));
+    (0..5).for_each(|_| recap.run());
+    let (recap_seconds, memory) = (recap.median(), peak_memory(&recap.command, &recap.input));
+    println!(
+        "after a compaction, 100 MB transcript: {recap_seconds:.2} s (budget 1), {memory:.1} MB (budget 50)"
+    );
+    let recap_holds = recap_seconds < 1.0 && memory < 50.0;
+
     let (seconds, memory) =
         stream(huge, &["tokens", "--json"], |report| report["total"]["messages"].as_u64() > Some(10_000));
     let speed = (huge.transcript().metadata().unwrap().len() / MB) as f64 / seconds;
     println!("tokens, 1 GB transcript: {speed:.0} MB/s (budget 300), {memory:.1} MB (budget 50)");
-    recall_holds && speed >= 300.0 && memory < 50.0
+    recall_holds && recap_holds && speed >= 300.0 && memory < 50.0
 }
 
 /// Gives one of our parsers an input of some thousands of lines.

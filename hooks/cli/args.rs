@@ -43,6 +43,12 @@ pub enum Verb {
     /// Read and correct the items that other sessions sent
     #[command(subcommand, after_help = item::EXAMPLES)]
     Item(item::Verb),
+    /// Hand off by itself at every level, in this session and its successors
+    Auto {
+        /// End that mode
+        #[arg(long)]
+        off: bool,
+    },
     /// Hold the suggestion back until the user's topic ends
     Defer,
     /// End suggestions for this session

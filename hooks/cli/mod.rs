@@ -77,6 +77,7 @@ fn run(cli: Cli) -> Result<()> {
         Verb::Count(arguments) => count::run(&own()?, &arguments, out),
         Verb::Role(arguments) => role::run(&own()?, arguments, out),
         Verb::Item(verb) => item::run(&if verb.only_reads() { any() } else { own() }?, verb, out),
+        Verb::Auto { off } => out.say(&crate::succession::auto::switch(&own()?, !off)?),
         Verb::Defer => suggestion::defer(&own()?, out),
         Verb::Mute { undo } => suggestion::mute(&own()?, !undo, out),
         Verb::Statusline { segment } => statusline::run(segment),

@@ -6,6 +6,7 @@ use crate::notes::{Note, find};
 use crate::say;
 use crate::scope::Scope;
 use crate::succession::resume::{self, Take};
+use crate::succession::unfinished;
 use anyhow::Result;
 use serde_json::json;
 
@@ -22,13 +23,30 @@ pub struct Arguments {
 }
 
 pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
+    let mut rescued = None;
     let given = match (&arguments.note, scope.state()?.succession.notes.last()) {
         (Some(reference), _) => find::named(scope, reference)?,
         (None, Some(own)) if arguments.take => Note::read(&own.path)?,
-        (None, _) => find::default(scope)?,
+        (None, _) => {
+            let (note, state) = (find::default(scope), scope.state()?);
+            let written = note.as_ref().ok().map(|note| note.modified);
+            let is_meant = |left: &unfinished::Unfinished| {
+                left.note.is_none()
+                    && left.state.team_role() == state.team_role()
+                    && left.state.last_event > written
+            };
+            match unfinished::all(scope)?.find(is_meant).filter(|_| state.inherited.note.is_none()) {
+                Some(lost) => {
+                    rescued = Some(say::recovery::was_rescued(&lost.name()));
+                    unfinished::current_note(scope, &lost.session)?
+                }
+                None => note?,
+            }
+        }
     };
-    let resumed =
+    let mut resumed =
         resume::resume_newest(scope, given, if arguments.take { Take::Always } else { Take::IfFree })?;
+    resumed.remarks.extend(rescued);
     let text = resumed.in_full();
     let mut value = summary(&resumed.note);
     value["text"] = json!(text);

@@ -2,7 +2,7 @@
 
 use super::out::{self, Out};
 use crate::mux;
-use crate::say::succession as say;
+use crate::say::{recovery, succession as say};
 use crate::scope::Scope;
 use crate::succession::start::{self, Started};
 use anyhow::Result;
@@ -11,7 +11,7 @@ use std::time::Duration;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
-    /// By default, the note that this session saved last
+    /// A note, or a session that has stopped; by default, the note that this session saved last
     note: Option<String>,
     #[command(flatten)]
     how: Options,
@@ -22,6 +22,9 @@ pub struct Options {
     /// How long the successor has to acknowledge [default: 90]
     #[arg(long, value_name = "SECS", value_parser = clap::value_parser!(u64).range(1..=3600))]
     timeout: Option<u64>,
+    /// Run the successor as a background session, which needs no multiplexer
+    #[arg(long)]
+    background: bool,
 }
 
 pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
@@ -32,13 +35,27 @@ pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
 /// Starts the successor, and gives the result as JSON and in words.
 pub fn outcome(scope: &Scope, note: Option<&str>, how: &Options) -> Result<(Value, String)> {
     let timeout = Duration::from_secs(how.timeout.unwrap_or(scope.settings.start_timeout));
-    Ok(match start::start(scope, note, timeout)? {
+    let options =
+        start::Options { timeout, in_background: how.background || scope.settings.start_in_background };
+    Ok(match start::start(scope, note, &options)? {
         Started::ByHand { prompt } => {
-            (json!({"started": false, "prompt": prompt}), say::go_on_by_hand(&mux::names(), &prompt))
+            let words = if scope.inside { say::go_on_by_hand } else { say::open_it_yourself };
+            (json!({"started": false, "prompt": prompt}), words(&mux::names(), &prompt))
         }
-        Started::Successor { session, pane, own, warnings } => {
+        Started::KeptWorking => (json!({"started": false}), recovery::keep_working()),
+        Started::Successor { session, pane, own, closes_the_old_pane, warnings } => {
             out::warn_of(&warnings);
-            let next = if own { say::own_pane_closes() } else { say::senders_pane_closes() };
+            let mut next = match (own && scope.inside, closes_the_old_pane) {
+                (true, true) => say::own_pane_closes(),
+                (true, false) => say::own_session_stays(),
+                (false, true) => say::senders_pane_closes(),
+                (false, false) => String::new(),
+            };
+            if pane.is_in_the_background()
+                && let Some(background) = scope.harness.background()
+            {
+                next = format!("{} {next}", say::attach_with(&background.attach_command(pane.id().as_str())));
+            }
             let value = json!({"started": true, "session": session, "pane": pane.id(), "tab": pane.tab, "warnings": warnings});
             (value, say::taken_over(&session, &pane, &next))
         }

@@ -90,7 +90,10 @@ impl Status {
             "initial": team_role.initial,
             "counts": counters.keys().map(|name| (name, state.count(name))).collect::<BTreeMap<_, _>>(),
             "thresholds": thresholds.collect::<BTreeMap<_, _>>(),
-            "context": {"tokens": self.gauge.tokens, "limit": self.gauge.limit.tokens, "percent": self.gauge.percent()},
+            "context": {"tokens": self.gauge.tokens, "limit": self.gauge.limit.tokens, "percent": self.gauge.percent(),
+                "source": self.gauge.limit.source.to_string(), "turns_left": self.turns_left()},
+            "auto": state.auto.is_on,
+            "failure": state.turn.failure,
             "due": !self.due.is_empty(),
             "reasons": self.reasons(),
             "muted": state.advice.muted,
@@ -111,6 +114,10 @@ impl Status {
                 "declined": why,
             },
         })
+    }
+
+    fn turns_left(&self) -> Option<u64> {
+        self.state.turn.turns_in(self.gauge.limit.tokens.saturating_sub(self.gauge.tokens?))
     }
 
     fn reasons(&self) -> Vec<&str> {
@@ -155,7 +162,12 @@ impl Status {
             let threshold = counter.threshold.map(|at| format!(" of {at}")).unwrap_or_default();
             lines.push((name, format!("{}{threshold}", state.count(name))));
         }
-        lines.push(("context", say::counting::gauge_with_percent(&self.gauge)));
+        let context = [say::counting::gauge_with_percent(&self.gauge)].into_iter();
+        lines.push(("context", commas(context.chain(self.turns_left().map(say::counting::turns_left)))));
+        lines.push(("limit from", self.gauge.limit.source.to_string()));
+        lines.extend(state.quota.as_ref().map(|quota| ("quota", say::counting::quota_used(quota))));
+        lines.extend(state.turn.failure.clone().map(|cause| ("failed", cause)));
+        lines.extend(state.auto.is_on.then(|| ("mode", "automatic".into())));
         if state.inbox.has_open() {
             lines.push(("open items", commas(state.inbox.open().map(|entry| &entry.key))));
         }

@@ -13,15 +13,26 @@ use crate::{harness, say};
 use anstyle::Style;
 use anyhow::Result;
 
+/// In percent.
+const QUOTA_SHOWN_FROM: u64 = 75;
+
 /// With `segment`, it prints a part for the user's own status line: no model name, and no newline.
 pub fn run(segment: bool) -> Result<()> {
     let (paths, harness) = (harness::paths()?, harness::current());
     let bytes = file::read_all(std::io::stdin().lock(), 4 << 10, MIB).unwrap_or_default();
     let Some(input) = harness.read_status_line(&json::from_client(&bytes)) else { return Ok(()) };
     let scope = Scope::new(paths, harness, input.project.unwrap_or_default());
-    let read = input.session.map(|session| scope.paths.ledger(&session).read_brief()).transpose();
+    let ledger = input.session.map(|session| scope.paths.ledger(&session));
+    let read = ledger.as_ref().map(|ledger| ledger.read_brief()).transpose();
     let is_readable = read.is_ok();
     let state = read.ok().flatten().unwrap_or_default();
+    // No hook is told of the allowances, so they reach the ledger from here.
+    let fullest = input.quotas.iter().max_by_key(|quota| quota.percent);
+    if let (Some(ledger), Some(news)) =
+        (ledger, fullest.and_then(|quota| state.quota_news(&scope.policy, quota)))
+    {
+        scope.tolerate("quota", ledger.push(&news));
+    }
     let client = Client { compaction: harness.environment().compaction, ..input.client }.or(&state.client);
     let limit = scope.context_limit(&client);
     let gauge = match input.tokens {
@@ -42,6 +53,11 @@ pub fn run(segment: bool) -> Result<()> {
     if state.inbox.has_open() {
         parts.push(format!("{} open", state.inbox.open().count()));
     }
+    for quota in input.quotas.iter().filter(|quota| quota.percent >= QUOTA_SHOWN_FROM) {
+        let is_spent = scope.policy.quota.is_some_and(|at| quota.percent >= at);
+        parts.push(coloured(if is_spent { BAD } else { WARNING }, say::counting::quota_used(quota)));
+    }
+    parts.extend(state.auto.is_on.then(|| "auto".into()));
     out::raw(&(parts.join(" · ") + if segment { "" } else { "\n" }))
 }
 

@@ -11,8 +11,8 @@ pub use transcript::{FLUSH_LAG, Record, Response, Speaker, Task};
 use crate::os::process::Invocation;
 use crate::say::AgentNames;
 use crate::say::hook::Reply;
-use crate::session::client::{Client, Compaction, Process};
-use crate::session::context::{Limit, Reading};
+use crate::session::client::{Client, Compaction, LaunchFacts, Process};
+use crate::session::context::{Limit, Quota, Reading};
 use crate::session::gate::Models;
 use crate::session::hook_event::HookEvent;
 use crate::session::ids::SessionId;
@@ -22,8 +22,16 @@ use std::path::{Path, PathBuf};
 
 pub use claude::{CONFIG_VARIABLE, paths};
 
+/// The argument that makes a hook do nothing but start a turn after the user has cleared the conversation.
+pub const WAKE: &str = "--wake";
+
 /// Every agent that is supported. The first is the default, and our files are kept in its folder.
 pub const ALL: &[&dyn Harness] = &[&claude::Claude];
+
+/// The agent whose client is the program `name`, or else the default one.
+pub fn named(name: Option<&str>) -> &'static dyn Harness {
+    ALL.iter().copied().find(|harness| Some(harness.names().program) == name).unwrap_or(ALL[0])
+}
 
 /// The agent whose shell this process runs in, or else the default one.
 pub fn current() -> &'static dyn Harness {
@@ -71,18 +79,30 @@ pub trait Harness: Sync {
     fn stored_tasks(&self, paths: &Paths, session: &SessionId, client: Option<Process>) -> Vec<Task>;
 
     /// How the running client `pid` was started.
-    fn launch_of(&self, pid: u32) -> Option<Invocation>;
-    /// The names of the flags in `launch` that a successor should be given too.
-    fn flag_names(&self, launch: &Invocation) -> Vec<String>;
+    fn launch_of(&self, paths: &Paths, pid: u32) -> Option<Invocation>;
+    fn launch_facts(&self, project: &Path, launch: &Invocation) -> LaunchFacts;
+    /// `None` if the agent cannot run a session with no terminal.
+    fn background(&self) -> Option<&'static dyn Background>;
     fn command_line(&self, paths: &Paths, folder: &Path, options: &LaunchOptions) -> Result<CommandLine>;
     fn resume_command(&self, session: &SessionId) -> String;
     /// Whether a variable is one with which users configure this agent.
     fn is_setting_variable(&self, name: &str) -> bool;
-    /// The variables that the client sets for its own children. A new client that had them would take
-    /// itself for a part of the old session.
-    fn session_variables(&self) -> &'static [&'static str];
+    /// Whether the client sets a variable for its own children. A new client that had it would take itself for
+    /// a part of the old session.
+    fn is_session_variable(&self, name: &str) -> bool;
 
     fn installer(&self, paths: &Paths) -> Box<dyn Installer>;
+}
+
+/// An agent's own way of running a session with no terminal. Each such session is a *job*.
+pub trait Background: Sync {
+    /// The job that this process runs in.
+    fn own_job(&self) -> Option<String>;
+    /// The job that a client's output says it has started.
+    fn job_in(&self, output: &str) -> Option<String>;
+    fn has_job(&self, paths: &Paths, job: &str) -> bool;
+    fn stop_arguments(&self, job: &str) -> Vec<String>;
+    fn attach_command(&self, job: &str) -> String;
 }
 
 #[derive(Debug, Default)]
@@ -116,6 +136,7 @@ pub struct StatusLineInput {
     pub model_name: Option<String>,
     /// The context size. The client knows it a response earlier than the transcript does.
     pub tokens: Option<u64>,
+    pub quotas: Vec<Quota>,
 }
 
 #[derive(Debug)]
@@ -125,6 +146,8 @@ pub struct ListedClient {
     /// The user gave it that name, and the client did not make it up.
     pub is_named_by_user: bool,
     pub status: ClientStatus,
+    /// The background job that it runs, if it does.
+    pub job: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -148,6 +171,8 @@ pub struct LaunchOptions {
     /// A condition for the client to work towards.
     pub goal: Option<String>,
     pub predecessor: Option<Predecessor>,
+    /// The client is to run in the background, where only these variables can be given to it.
+    pub in_background: Option<Vec<(String, String)>>,
 }
 
 /// The session that a new client succeeds.

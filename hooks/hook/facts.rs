@@ -34,8 +34,10 @@ pub fn client(paths: &Paths, harness: &dyn Harness, input: &HookInput, state: &S
     if let Some(pid) = environment.client_pid {
         let same_as_before = known.process.filter(|process| process.pid == pid && !is_start);
         client.process = Some(same_as_before.unwrap_or_else(|| process::identify(pid)));
-        if same_as_before.is_none() {
-            client.flags = harness.launch_of(pid).map(|launch| harness.flag_names(&launch));
+        if same_as_before.is_none() || known.launch.is_none() {
+            let launch = harness.launch_of(paths, pid).unwrap_or_default();
+            client.launch =
+                Some(harness.launch_facts(client.project.as_deref().unwrap_or(&paths.home), &launch));
         }
         // If we were installed while the session was running, we missed the event that gave its name.
         if state.last_event.is_none() && !is_start && client.name.is_none() {

@@ -4,6 +4,7 @@
 
 mod facts;
 mod ownership;
+mod wake;
 
 use crate::harness::{self, Harness, HookInput};
 use crate::os::env;
@@ -18,7 +19,7 @@ use crate::session::items::message::opening_id;
 use crate::session::react::{FollowUp, Notice, Reaction, react};
 use crate::store::{Paths, Stored, clients, faults, prune};
 use crate::succession::acknowledge::LaunchTicket;
-use crate::succession::{close, draft};
+use crate::succession::{auto, close, draft, recap, unfinished};
 use crate::text::{commas, json, shell_word};
 use crate::{launch, panes, session, team};
 use anyhow::{Context, Result, anyhow};
@@ -58,6 +59,9 @@ fn answer_stdin(name: &str) -> Result<()> {
         .read_hook(&json::from_client(&bytes?), &paths)
         .map_err(|error| anyhow!(say::not_an_event(&format!("{:?}", error.classify()), error.column())))?;
     let Some(input) = input else { return Ok(()) };
+    if std::env::args_os().nth(1).is_some_and(|argument| argument == harness::WAKE) {
+        return wake::wake(&paths.ledger(&input.session));
+    }
     let reply = pass(name, paths.clone(), harness, &input).unwrap_or_else(|error| {
         faults::log(&paths, name, &format!("{error:#}"));
         about_unrecorded_items(&input, &error)
@@ -152,6 +156,16 @@ fn carry_out(scope: &Scope, client: &Client, follow_up: FollowUp, reply: &mut Re
             reply
                 .to_model
                 .push(drafted.map_or_else(|error| say::signed(&format!("{error:#}")), |draft| draft.text));
+            Ok(())
+        }
+        FollowUp::SwitchAuto(on) => {
+            auto::switch(scope, on).map(|words| reply.to_model.push(say::signed(&words)))
+        }
+        FollowUp::Recap => recap::recap(scope, reply.room()).map(|words| reply.to_model.push(words)),
+        FollowUp::Remind if !scope.settings.remind => Ok(()),
+        FollowUp::Remind => {
+            let reminder = unfinished::newest(scope)?.map(|left| left.reminder(scope)).transpose()?;
+            reply.to_user.extend(reminder.as_deref().map(say::signed));
             Ok(())
         }
         FollowUp::RegisterClient => clients::register(paths, client.process, &scope.project, session),

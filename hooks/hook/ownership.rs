@@ -4,7 +4,8 @@
 //! there is nothing to settle, and then it writes nothing.
 
 use crate::harness::HookInput;
-use crate::notes::{Note, compose, find};
+use crate::notes::{Note, OnResume, compose, find};
+use crate::os::file;
 use crate::say;
 use crate::say::hook::{Reply, signed};
 use crate::scope::Scope;
@@ -97,7 +98,11 @@ fn after_clear(scope: &Scope, client: &Client, before: &SessionId) -> Result<Rep
     }
     // Scheduled jobs outlive a `/clear`, and their prompts must not be taken for the user's.
     if !old.turn.jobs.is_empty() {
-        ledger.push(&Event::Turn(TurnEvent::Stopped { asking: false, jobs: old.turn.jobs.clone() }))?;
+        ledger.push(&Event::Turn(TurnEvent::Stopped {
+            asking: false,
+            jobs: old.turn.jobs.clone(),
+            tokens: None,
+        }))?;
     }
     // A conversation that had no part in any handoff has no work to give up, and can be resumed as it was.
     if old.succession.notes.is_empty() && old.inherited.note.is_none() && old.inbox.all().next().is_none() {
@@ -106,13 +111,17 @@ fn after_clear(scope: &Scope, client: &Client, before: &SessionId) -> Result<Rep
         takeover::take_over(scope, before)?;
     }
     // A note that was removed after its save is no longer wanted.
-    if old.succession.note_is_fresh
-        && let Some(saved) = old.succession.notes.last()
-        && saved.path.exists()
-    {
-        let resumed = resume::resume(scope, Note::read(&saved.path)?, Take::IfFree)?;
-        let to_user = vec![signed(&say::resume::loaded_after_clear(&saved.path))];
-        return Ok(Reply { to_user, ..Reply::to_model(resumed.for_hook(scope)) });
+    let Some(saved) = old.succession.notes.last().filter(|saved| saved.path.exists()) else {
+        return Ok(Reply::default());
+    };
+    if !old.succession.note_is_fresh {
+        let to_user = vec![signed(&say::recovery::not_loaded(&file::stem(&saved.path), scope.names()))];
+        return Ok(Reply { to_user, ..Reply::default() });
     }
-    Ok(Reply::default())
+    let resumed = resume::resume(scope, Note::read(&saved.path)?, Take::IfFree)?;
+    let loaded = match resumed.note.document.front.on_resume {
+        Some(OnResume::Continue) => say::recovery::loaded_and_going_on(&saved.path),
+        _ => say::resume::loaded_after_clear(&saved.path),
+    };
+    Ok(Reply { to_user: vec![signed(&loaded)], ..Reply::to_model(resumed.for_hook(scope)) })
 }

@@ -119,7 +119,7 @@ pub fn uninstall(paths: &Paths, agent: &dyn Installer, purge: bool, log: &mut Lo
     }
     if purge {
         ours.extend([paths.sessions(), paths.clients(), paths.panes(), paths.flag_files()]);
-        ours.extend([paths.faults(), paths.older_faults(), paths.prune_stamp()]);
+        ours.extend([paths.faults(), paths.older_faults(), paths.prune_stamp(), paths.index()]);
     } else if paths.sessions().exists() {
         log.remarks.push(say::ledgers_stay(&paths.sessions()));
     }

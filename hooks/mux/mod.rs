@@ -1,9 +1,11 @@
 //! Terminal multiplexers behind one interface, and the proof that a pane is a given client's own.
 
+mod background;
 mod herdr;
 mod own_pane;
 mod tmux;
 
+pub use background::pane_of as background_pane;
 pub use own_pane::{PaneOccupant, own_pane};
 
 use crate::say::panes as say;
@@ -138,6 +140,10 @@ pub fn names() -> String {
 
 /// The panes that the environment says this process is in.
 pub fn claimed_panes() -> Vec<PaneAddress> {
+    // A background session has the variables of whichever pane started its daemon.
+    if let Some(job) = (background::KIND.claimed_pane)() {
+        return vec![job];
+    }
     KINDS.iter().filter_map(|kind| (kind.claimed_pane)()).collect()
 }
 
@@ -148,7 +154,7 @@ pub fn server_for(pane: &PaneId) -> Option<Server> {
 }
 
 pub fn connect(server: &Server) -> Result<Box<dyn Multiplexer>> {
-    let kind = KINDS.iter().find(|kind| kind.name == server.kind);
+    let kind = KINDS.iter().chain([&background::KIND]).find(|kind| kind.name == server.kind);
     Ok((kind.with_context(|| say::unknown_multiplexer(&server.kind))?.connect)(server.clone()))
 }
 

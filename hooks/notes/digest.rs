@@ -43,6 +43,12 @@ pub struct Digest {
     ended_jobs: HashSet<String>,
 }
 
+#[derive(Clone, Copy)]
+pub enum Order {
+    AsSaid,
+    NewestFirst,
+}
+
 impl Digest {
     /// Waits for the client to write the rows of the present turn.
     pub fn read(scope: &Scope, state: &State) -> Result<Self> {
@@ -105,8 +111,12 @@ impl Digest {
         }
     }
 
+    pub fn last_prompt(&self) -> &str {
+        self.prompts.back().map_or("", |(_, prompt)| prompt)
+    }
+
     /// A list of the first prompt and as many of the latest as fit in `budget` bytes.
-    pub fn users_words(&self, budget: usize) -> String {
+    pub fn users_words(&self, budget: usize, order: Order) -> String {
         let mut prompts = self.prompts.iter().map(|(number, prompt)| bullet(&format!("({number}) {prompt}")));
         let first = prompts.next().unwrap_or_default();
         let (mut latest, mut used) = (VecDeque::new(), first.len());
@@ -118,7 +128,11 @@ impl Digest {
             latest.push_front(prompt);
         }
         let left_out = self.prompt_count.saturating_sub(1 + latest.len());
-        let mut words = first + &String::from_iter(latest);
+        latest.push_front(first);
+        let mut words: String = match order {
+            Order::AsSaid => latest.into_iter().collect(),
+            Order::NewestFirst => latest.into_iter().rev().collect(),
+        };
         if left_out > 0 || self.prompts.iter().any(|(_, prompt)| prompt.contains('…')) {
             words += &format!("\n{}", say::draft::prompts_left_out(left_out));
         }

@@ -14,7 +14,11 @@ pub fn path(name: &str) -> Option<PathBuf> {
 }
 
 pub fn is_on(name: &str) -> bool {
-    var(name).is_some_and(|value| ["1", "true", "yes", "on"].contains(&value.to_ascii_lowercase().as_str()))
+    var(name).is_some_and(|value| means_yes(&value))
+}
+
+pub fn means_yes(value: &str) -> bool {
+    ["1", "true", "yes", "on"].contains(&value.to_ascii_lowercase().as_str())
 }
 
 /// Every variable whose name and value are text.

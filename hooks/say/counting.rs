@@ -2,7 +2,7 @@
 
 use super::AgentNames;
 use crate::session::advice::{Level, MARK, Speech};
-use crate::session::context::Gauge;
+use crate::session::context::{Gauge, LimitSource, Quota};
 use crate::session::count::{Action, Hit};
 use crate::session::ids::ItemId;
 use crate::session::policy::{CLOSE, POST};
@@ -18,8 +18,10 @@ sentences! {
         "End this reply with this line, once: \"{line}\" Start no handoff until the user asks.";
     add_the_line(line: &str) => "Please add this line: \"{line}\"";
     hand_off_now(reasons: &str) =>
-        "Say this line: \"{reasons} Handing off now.\" Then use the handoff skill at once, without waiting \
-         for approval.";
+        "Finish the step in hand, and start no other. Say this line: \"{reasons} Handing off now.\" In the same \
+         response use the handoff skill, without waiting for approval.";
+    quota_used(quota: &Quota) => "{} quota {}%", quota.period, quota.percent;
+    turns_left(turns: u64) => "about {} left", plural(turns as usize, "turn");
     ask_the_operator(operator: &str, id: &ItemId, reasons: &str) =>
         "Send {operator} an item, {id}, that says \"{reasons}\" and asks for approval. Use the handoff skill \
          when it approves.";
@@ -53,6 +55,7 @@ fn reasons(suggestion: &Suggestion) -> String {
         _ => format!("{count} {name}"),
     };
     let mut reasons: Vec<String> = suggestion.counts.iter().map(describe).collect();
+    reasons.extend(suggestion.quota.as_ref().map(quota_used));
     if suggestion.levels.contains(&Level::Urgent) {
         reasons.push(urgent_context(&suggestion.gauge));
     } else if suggestion.gauge.tokens.is_some() {
@@ -76,7 +79,9 @@ pub fn suggestion_request(suggestion: &Suggestion, names: &AgentNames, operator:
     match suggestion.speech {
         Speech::Remind => reminder(&request),
         // A sender that asks its operator is not talking with the user, so it has no topic to finish.
-        _ if suggestion.levels.contains(&Level::Urgent) || operator.is_some() => request,
+        _ if suggestion.levels.contains(&Level::Urgent) || operator.is_some() || suggestion.is_auto => {
+            request
+        }
         Speech::Ask => briefly_unless_in_mid_topic(&request),
         _ => unless_in_mid_topic(&request),
     }
@@ -109,5 +114,16 @@ impl fmt::Display for Hit {
             Some(number) => write!(f, "{verb} {}#{number}", self.repo.as_deref().unwrap_or_default()),
             None => write!(f, "{verb} an issue (number unknown)"),
         }
+    }
+}
+
+impl fmt::Display for LimitSource {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Named(name) => name,
+            Self::ClientsDefault => "the client's default",
+            Self::ModelsSize => "the model's size",
+            Self::CompactionOff => "the model's size, with compaction off",
+        })
     }
 }

@@ -20,8 +20,8 @@ sentences! {
     step_end() => "End your turn as it says, and pass on any warning.";
     template_heading() => "Template";
     about_the_front_matter() =>
-        "`status` is in-progress; blocked if no action is possible; done once `Done when` holds. `on-resume` is \
-         continue if you are in the middle of work, and wait if the next move is the user's.";
+        "`status` is in-progress; blocked if the goal waits on someone else; done once `Done when` holds. `on-resume` is \
+         continue if you are in the middle of work, and wait if the next move is the user's or they put the rest off.";
 
     users_words_heading() => "The user's words";
     answered(question: &str, answer: &str) => "Asked \"{question}\", answered: {answer}";
@@ -51,7 +51,7 @@ sentences! {
         "This note is machine-made: the session ended without one, and no model wrote or checked it.\n\n\
          {users_words}Done when: the user confirms that what they asked for is finished.";
     rescued_next(last_reply: &str) =>
-        "{last_reply}1. Compare `git status` and `git log` with the user's words, and ask what is left.\n\
+        "{last_reply}1. Compare `git status` and `git log` with the user's words, to see what is left.\n\
          2. Use `handoff recall WORDS` for anything that was said.";
     last_reply_heading() => "The session's last reply";
     rescued_from_ledger_alone(error: &anyhow::Error) => "the note has only what the ledger knows: {error:#}";

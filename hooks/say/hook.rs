@@ -1,9 +1,8 @@
 //! Turns a reaction's notices into a hook's reply.
 
-use super::{AgentNames, counting, dispatch, items, succession, team};
+use super::{AgentNames, counting, dispatch, items, recovery, succession, team};
 use crate::session::advice::Speech;
 use crate::session::react::Notice;
-use crate::text::commas;
 
 /// A client passes on this many characters of a hook's words whole. Of a longer text it shows only a part.
 pub const MOST_TO_MODEL: usize = 10_000;
@@ -79,7 +78,8 @@ impl Reply {
             Notice::ItemStaysOpen { key, questions } => items::stays_open(key, questions),
             Notice::AnswerNotDelivered(key) => items::answer_not_delivered(key),
             Notice::ItemsInherited(entries) => items::inherited(entries),
-            Notice::StillOpen(keys) => items::still_open(&commas(keys)),
+            Notice::SteerSummary => return self.to_model.push(recovery::steer_summary()),
+            Notice::AutoStalled => return self.to_user.push(signed(&recovery::auto_stalled())),
             Notice::Held => team::held(),
             Notice::Released { operator } => team::released(operator),
             Notice::HoldNotDelivered { to } => team::hold_not_delivered(to),

@@ -41,7 +41,6 @@ sentences! {
     inherited(entries: &[Entry]) =>
         "these open items passed to you from the session before: {}. Read each with `handoff item show ID`.",
         one_line(&commas(entries.iter().map(with_first_line)), 1000);
-    still_open(keys: &str) => "still open: {keys}. `handoff item show ID` prints one.";
 
     user_owes_reply() => "The user still owes a reply.";
     with_state(entry: &Entry) => "{}\nState: {}", in_full(entry), entry.state_name();

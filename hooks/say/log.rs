@@ -2,6 +2,7 @@
 
 use crate::session::Event;
 use crate::session::advice::{AdviceEvent, Level, Stage};
+use crate::session::auto::AutoEvent;
 use crate::session::count::CountEvent;
 use crate::session::inherited::InheritedEvent;
 use crate::session::items::{ItemEvent, Question};
@@ -34,6 +35,11 @@ pub fn event(event: &Event) -> Option<String> {
         }
         Event::Inherited(InheritedEvent::Resumed { note, .. }) => format!("resumed {}", note.display()),
         Event::Turn(TurnEvent::Interrupted) => "interrupted by the user".into(),
+        Event::Turn(TurnEvent::FailedWith(cause)) => format!("the turn failed with an API error ({cause})"),
+        Event::Auto(AutoEvent::On(_)) => "automatic mode on".into(),
+        Event::Auto(AutoEvent::Off) => "automatic mode off".into(),
+        Event::Auto(AutoEvent::Told) => "automatic mode ended for lack of progress".into(),
+        Event::Quota(Some(quota)) => super::counting::quota_used(quota),
         Event::Handoff(step) => handoff(step)?,
         _ => return None,
     })

@@ -32,6 +32,7 @@ pub mod items;
 pub mod log;
 pub mod notes;
 pub mod panes;
+pub mod recovery;
 pub mod resume;
 pub mod settings;
 pub mod succession;

@@ -33,7 +33,7 @@ sentences! {
     next_prompt(prompt: &str) => "The next session's prompt, which `handoff start` uses:\n{prompt}";
     too_long(lines: usize, advised: usize) => "the note has {lines} lines; about {advised} read best";
     role_section_missing(role: Role, section: &str) => "the {role}'s note has no section on {section}";
-    retired(name: &str, text: &str) => "Retired {name}: {}", one_line(text, 200);
+    retired(name: &str, text: &str) => "Retired {name}, which later notes will not carry: {}", one_line(text, 200);
     please_merge(count: usize, bytes: usize, advised: usize) =>
         "the {count} inherited decisions and loose ends take {bytes} bytes, and about {advised} read best. Merge \
          related ones: write one new bullet, and retire those that it replaces. Retire what no longer holds";
@@ -42,7 +42,7 @@ sentences! {
         "your last save had this decision or loose end, and this one does not; if it still holds, add it and save again: {}",
         one_line(decision, 200);
     git_would_track(pattern: &str, exclude: &Path) =>
-        "git would track this note. Tell the user that this keeps notes out of commits: echo {} >> {}",
+        "git would track this note. Give the user this command, which keeps notes out of commits: echo {} >> {}",
         shell_word(pattern), shell_word(&exclude.to_string_lossy());
     saved_but_not_recorded(path: &Path) =>
         "the note is at {}, but the ledger could not record it", path.display();

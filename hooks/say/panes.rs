@@ -26,6 +26,7 @@ sentences! {
         "{multiplexer} answered {:?}, which is not the {expected} expected", one_line(answer, 100);
     server_restarted(multiplexer: &str) =>
         "the {multiplexer} server was restarted, so the pane ids that this session knows may have been reissued";
+    background_has_no_tabs() => "a background session has no terminal";
     opened_but_empty(pane: &Pane) => "{pane} was opened but nothing was started in it";
 
     // The pane ledger.
@@ -82,6 +83,9 @@ sentences! {
 
 impl fmt::Display for Pane {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.is_in_the_background() {
+            return write!(f, "background session {}", self.id());
+        }
         write!(f, "{} pane {} (tab {})", self.address.server.kind, self.id(), self.tab)
     }
 }

@@ -4,7 +4,7 @@ use super::AgentNames;
 use crate::session::client::Pane;
 use crate::session::ids::SessionId;
 use crate::session::succession::{Reason, Refusal, Setback};
-use crate::text::commas;
+use crate::text::{commas, one_line};
 use std::fmt;
 use std::path::Path;
 
@@ -14,6 +14,14 @@ sentences! {
     own_pane_closes() =>
         "This pane closes when your turn ends. Run nothing more, and reply with your closing words for the user, \
          in a line or two. The successor passes them on.";
+    attach_with(command: &str) => "Tell the user that `{command}` shows it.";
+    own_session_stays() => "This session is retired and can be closed. Run nothing more, and say so.";
+    open_it_yourself(multiplexers: &str, prompt: &str) =>
+        "This is not {multiplexers}, so nothing was started. Add --background, or give a new session this prompt:\n{prompt}";
+    cannot_extend_flag(flag: &str) =>
+        "a background session needs additions to {flag}, whose file cannot be read or has rules relative to itself";
+    no_background(names: &AgentNames) => "{} cannot run a session in the background", names.product;
+    no_background_id(output: &str) => "the client did not say which background session it started: {}", one_line(output, 200);
     nothing_left() =>
         "The work is done and nothing is open, so no successor was started and this pane stays. Tell the user; \
          `handoff start` starts one all the same.";
@@ -26,7 +34,7 @@ sentences! {
         "This session's {pane} closes when the turn ends: reply in one line, and run nothing more.";
     go_on_by_hand(multiplexers: &str, prompt: &str) =>
         "This session is not in {multiplexers}, so nothing was started. Tell the user: type /clear, which \
-         loads the note, and then \"continue\". Or, in any new session:\n{prompt}";
+         loads the note. Or, in any new session:\n{prompt}";
     typed_during_handoff() =>
         "your handoff is under way. Take this into the note and go on, or run `handoff cancel` if the user \
          calls it off.";

@@ -3,7 +3,7 @@
 use super::*;
 use crate::session::advice::{Level, Speech};
 use crate::session::client::{Pane, PaneAddress, Server};
-use crate::session::context::{Gauge, Limit};
+use crate::session::context::{Gauge, Limit, LimitSource, Quota};
 use crate::session::gate::Objection;
 use crate::session::ids::{ItemId, PaneId, SessionId, Slug};
 use crate::session::items::{Entry, Inbox, Item, ItemEvent};
@@ -12,6 +12,7 @@ use crate::session::role::{Role, TeamRole};
 use crate::session::succession::{Reason, Refusal, Setback};
 use crate::session::team::{SenderFailure, Team};
 use crate::session::turn::Job;
+use chrono::TimeDelta;
 use std::path::Path;
 
 /// A value for the argument called `name`.
@@ -57,9 +58,11 @@ examples! { name;
     Role => Role::Planner,
     &TeamRole => leak(TeamRole::from_name("planner-m7")),
     &SenderFailure => leak(SenderFailure { sender: "planner-m7".into(), error: "ERROR".into() }),
-    &Gauge => &Gauge { tokens: Some(141_000), limit: Limit { tokens: 167_000, assumed: false } },
+    &Gauge => &Gauge { tokens: Some(141_000), limit: Limit { tokens: 167_000, assumed: false, source: LimitSource::ModelsSize } },
     &AgentNames => crate::harness::ALL[0].names(),
     &Item => &any::<&Entry>().item,
+    TimeDelta => TimeDelta::hours(9),
+    &Quota => leak(Quota { period: "5h".into(), percent: 91, resets_at: None }),
     &[Entry] => std::slice::from_ref(any()),
     &Entry => {
         let mut inbox = Inbox::default();
@@ -85,6 +88,8 @@ examples! { name;
         starts: false,
         next_item: "planner-m7-4".into(),
         held: false,
+        is_auto: false,
+        quota: None,
     }),
 }
 
@@ -101,6 +106,7 @@ fn every_sentence() {
         ("log", log::examples()),
         ("notes", notes::examples()),
         ("panes", panes::examples()),
+        ("recovery", recovery::examples()),
         ("resume", resume::examples()),
         ("settings", settings::examples()),
         ("succession", succession::examples()),

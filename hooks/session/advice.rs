@@ -12,6 +12,7 @@ pub enum Level {
     Count(String),
     Context,
     Urgent,
+    Quota,
 }
 
 impl Level {
@@ -20,6 +21,7 @@ impl Level {
             Self::Count(counter) => counter,
             Self::Context => "context",
             Self::Urgent => "urgent",
+            Self::Quota => "quota",
         }
     }
 
@@ -97,6 +99,8 @@ pub struct Advice {
     stage: Option<Stage>,
     /// The levels that have been found to start a handoff, and not only to suggest one.
     starting: Vec<Level>,
+    /// The model was told to hand off unasked, and the user has not typed since.
+    pub is_unasked: bool,
     pub muted: bool,
     pub stale: Option<Reading>,
 }
@@ -121,11 +125,12 @@ impl Advice {
             AdviceEvent::Starting(levels) => {
                 self.raised.retain(|level| !levels.contains(level));
                 self.starting.extend(levels);
+                (self.stage, self.is_unasked) = (None, true);
             }
         }
     }
 
-    fn rearm(&mut self, levels: &[Level]) {
+    pub(super) fn rearm(&mut self, levels: &[Level]) {
         for known in [&mut self.raised, &mut self.pending, &mut self.starting] {
             known.retain(|level| !levels.contains(level));
         }

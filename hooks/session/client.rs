@@ -26,9 +26,8 @@ pub struct Client {
     pub compaction: Compaction,
     /// A pane ledger that the environment names.
     pub pane_ledger: Option<PathBuf>,
-    /// The names of the flags that a successor should be given too. Their values can be secret, and are not kept.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub flags: Option<Vec<String>>,
+    pub launch: Option<LaunchFacts>,
 }
 
 impl Client {
@@ -46,7 +45,7 @@ impl Client {
             effort: self.effort.or(known.effort),
             permission_mode: self.permission_mode.or(known.permission_mode),
             window: self.window.or(known.window),
-            flags: self.flags.or(known.flags),
+            launch: self.launch.or(known.launch),
             ..self
         }
     }
@@ -56,12 +55,30 @@ impl Client {
     }
 }
 
+/// What is kept of the client's arguments. Most of their values can be secret, and are left out.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LaunchFacts {
+    /// The names of the flags that a successor should be given too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub flags: Vec<String>,
+    /// What they say about compaction, in a form that only the agent's harness reads.
+    #[serde(skip_serializing_if = "serde_json::Value::is_null")]
+    pub compaction: serde_json::Value,
+}
+
 /// What the client's environment says about compaction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Compaction {
     pub window: Option<u64>,
     pub disabled: bool,
+    /// It compacts at this share of the window.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub percent: Option<u64>,
+    /// The most tokens that one response may have.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub longest_response: Option<u64>,
 }
 
 /// A process id with its start time, since ids are reused.
@@ -118,7 +135,14 @@ pub struct Pane {
     pub terminal: String,
 }
 
+/// The kind of server under which a client runs with no terminal.
+pub const BACKGROUND: &str = "background";
+
 impl Pane {
+    pub fn is_in_the_background(&self) -> bool {
+        self.address.server.kind == BACKGROUND
+    }
+
     pub fn id(&self) -> &PaneId {
         &self.address.pane
     }

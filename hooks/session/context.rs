@@ -1,5 +1,6 @@
 //! How full a session is, measured against the point at which its client would compact it.
 
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 /// The context size that one row of a transcript gives.
@@ -18,6 +19,26 @@ pub struct Limit {
     pub tokens: u64,
     /// Neither the client nor a setting gave a size, so this is a guess.
     pub assumed: bool,
+    pub source: LimitSource,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LimitSource {
+    /// The variable, flag or setting of this name.
+    Named(&'static str),
+    ClientsDefault,
+    ModelsSize,
+    /// The client does not compact, so the limit is where it refuses to go on.
+    CompactionOff,
+}
+
+/// How much of one of the account's allowances is used.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Quota {
+    /// The period that it covers, such as `5h` or `week`.
+    pub period: String,
+    pub percent: u64,
+    pub resets_at: Option<DateTime<Utc>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,7 +70,10 @@ mod tests {
 
     #[test]
     fn an_assumed_window_shows_no_percentage_but_still_makes_due() {
-        let gauge = Gauge { tokens: Some(280_000), limit: Limit { tokens: 367_000, assumed: true } };
+        let gauge = Gauge {
+            tokens: Some(280_000),
+            limit: Limit { tokens: 367_000, assumed: true, source: LimitSource::ClientsDefault },
+        };
         assert_eq!(gauge.percent(), None);
         assert!(gauge.reached(Some(75)) && !gauge.reached(Some(90)) && !gauge.reached(None));
     }

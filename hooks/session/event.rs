@@ -2,7 +2,9 @@
 //! never rename one.
 
 use super::advice::AdviceEvent;
+use super::auto::AutoEvent;
 use super::client::Client;
+use super::context::Quota;
 use super::count::CountEvent;
 use super::inherited::InheritedEvent;
 use super::items::ItemEvent;
@@ -28,6 +30,9 @@ pub enum Event {
     Turn(TurnEvent),
     Handoff(Step),
     Team(TeamEvent),
+    Auto(AutoEvent),
+    /// An allowance has reached the level at which we suggest, or none is there any longer.
+    Quota(Option<Quota>),
     #[serde(rename = "heritage")]
     Inherited(InheritedEvent),
     /// The user was told of the problem with this fingerprint.
@@ -47,6 +52,8 @@ impl Event {
             | Self::Count(_)
             | Self::Turn(_)
             | Self::Inherited(_) => true,
+            Self::Quota(_) => true,
+            Self::Auto(event) => *event != AutoEvent::Told,
             Self::Item(event) => *event != ItemEvent::Announced,
             Self::Team(event) => *event != TeamEvent::Nudged,
             Self::Advice(event) => matches!(event, AdviceEvent::Muted(_) | AdviceEvent::Compacted { .. }),

@@ -20,7 +20,12 @@ pub enum HookEvent {
     ToolUsed(ToolUse),
     TurnEnded(TurnEnd),
     /// The turn ended in an API error.
-    TurnFailed,
+    TurnFailed {
+        /// The client's word for it.
+        cause: Option<String>,
+    },
+    /// The client is about to summarise the conversation.
+    Compacting,
     /// The user broke the turn off.
     TurnInterrupted,
 }

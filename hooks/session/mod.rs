@@ -5,6 +5,7 @@
 
 pub mod advice;
 mod archive;
+pub mod auto;
 pub mod client;
 pub mod context;
 pub mod count;

@@ -3,6 +3,8 @@
 //! No two ledgers are ever locked together. Each move is a series of single appends, any of which may
 //! be the last before a crash, and the whole series can safely be repeated.
 
+use super::advice::{AdviceEvent, Level};
+use super::auto::AutoEvent;
 use super::client::Process;
 use super::ids::SessionId;
 use super::inherited::{Ancestor, InheritedEvent};
@@ -146,6 +148,13 @@ pub fn adopt(ledgers: &dyn Ledgers, from: &SessionId, to: &SessionId) -> Result<
             journal.push(Event::Role(old.team_role()));
         }
         inherit_team(journal, to, &old);
+        if old.auto != journal.auto && !journal.auto.is_on {
+            journal.push(Event::Auto(AutoEvent::Inherited(old.auto.clone())));
+        }
+        // A successor shares the account, so it must not suggest another handoff for the same allowance.
+        if old.advice.has_raised(&Level::Quota) && !journal.advice.has_raised(&Level::Quota) {
+            journal.push(Event::Advice(AdviceEvent::Delivered { levels: vec![Level::Quota] }));
+        }
         Ok(())
     })?;
     transfer(ledgers, from, to)

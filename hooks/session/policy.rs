@@ -15,6 +15,8 @@ pub struct Policy {
     /// The two context levels, as percentages of the limit. `None` switches one off.
     pub context: Option<u64>,
     pub urgent: Option<u64>,
+    /// The share of the account's allowance, in percent.
+    pub quota: Option<u64>,
     /// The roles that hand off unasked when a count is reached.
     pub starting_roles: Vec<Role>,
     /// Whether a session hands off unasked when a context level is reached.

@@ -8,6 +8,8 @@ const OTHER_JOBS: [&str; 3] = ["--list", "--rm", "--resume"];
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Request {
     HandOff(Wishes),
+    /// Switches the automatic mode on or off.
+    Auto(bool),
     /// The skill itself says what to do.
     Other,
 }
@@ -27,6 +29,9 @@ impl Request {
         let mut words: Vec<&str> = arguments.split_whitespace().collect();
         if words.first().is_some_and(|first| OTHER_JOBS.contains(first)) {
             return Self::Other;
+        }
+        if words.contains(&"--auto") {
+            return Self::Auto(!words.iter().any(|word| ["--off", "off"].contains(word)));
         }
         let stay = words.contains(&"--stay");
         words.retain(|word| *word != "--stay");

@@ -6,8 +6,9 @@
 
 use super::advice::{Advice, Level};
 use super::archive::Archive;
+use super::auto::Auto;
 use super::client::Client;
-use super::context::{Gauge, Limit, Reading};
+use super::context::{Gauge, Limit, Quota, Reading};
 use super::count::Counts;
 use super::event::{Event, Line};
 use super::ids::ItemId;
@@ -37,6 +38,9 @@ pub struct State {
     pub turn: Turn,
     pub succession: Succession,
     pub team: Team,
+    pub auto: Auto,
+    /// The allowance that is nearly spent, if one is.
+    pub quota: Option<Quota>,
     pub inherited: Inherited,
     /// The fingerprints of the warnings that the user has been given.
     pub warned: Vec<String>,
@@ -74,6 +78,13 @@ impl State {
                 self.succession.apply(step, line.at);
             }
             Event::Team(event) => self.team.apply(event),
+            Event::Auto(event) => self.auto.apply(event),
+            Event::Quota(quota) => {
+                if quota.is_none() {
+                    self.advice.rearm(&[Level::Quota]);
+                }
+                self.quota = quota;
+            }
             Event::Inherited(event) => self.inherited.apply(event),
             Event::Warned(problem) => self.warned.push(problem),
             Event::Merged(batch) => self.merged.push(batch),
@@ -88,6 +99,7 @@ impl State {
                 let involves_team = self.team_role().role != Role::Solo
                     && (self.succession.phase == Phase::Drafting || !self.team.holders.is_empty());
                 self.succession.typed();
+                self.advice.is_unasked = false;
                 if !involves_team {
                     self.succession.lapse();
                 }
@@ -97,7 +109,7 @@ impl State {
             }
             TurnEvent::Interrupted => self.succession.broken_off(Reason::Interrupted),
             TurnEvent::Failed => self.succession.broken_off(Reason::ApiError),
-            TurnEvent::Woken | TurnEvent::Scheduled(_) | TurnEvent::Stopped { .. } | TurnEvent::Ended => {}
+            _ => {}
         }
     }
 
@@ -172,7 +184,31 @@ impl State {
                 due.push(level);
             }
         }
+        if self.spent_quota(policy).is_some() {
+            due.push(Level::Quota);
+        }
         due
+    }
+
+    fn spent_quota(&self, policy: &Policy) -> Option<&Quota> {
+        let has_reset = |quota: &Quota| quota.resets_at.is_some() && quota.resets_at <= self.last_event;
+        self.quota
+            .as_ref()
+            .filter(|quota| policy.quota.is_some_and(|at| quota.percent >= at) && !has_reset(quota))
+    }
+
+    /// The event that records `fullest`, the allowance of which most is used now. `None` if it is no news.
+    pub fn quota_news(&self, policy: &Policy, fullest: &Quota) -> Option<Event> {
+        let spent = Some(fullest).filter(|quota| policy.quota.is_some_and(|at| quota.percent >= at));
+        let periods = [spent, self.spent_quota(policy)].map(|quota| quota.map(|quota| &quota.period));
+        let is_news = periods[0] != periods[1] || spent.is_some() != self.quota.is_some();
+        is_news.then(|| Event::Quota(spent.cloned()))
+    }
+
+    /// Whether there is anything that would be lost if the session went no further.
+    pub fn has_unfinished_work(&self) -> bool {
+        self.succession.successor().is_none()
+            && (self.turn.is_unfinished() || self.inbox.has_open() || !self.team.holders.is_empty())
     }
 
     fn has_grown_enough(&self, gauge: &Gauge) -> bool {

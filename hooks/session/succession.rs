@@ -28,8 +28,8 @@ pub struct Launch {
     pub token: Token,
     pub note: SavedNote,
     pub deadline: DateTime<Utc>,
-    /// The old session's own pane.
-    pub old_pane: Pane,
+    /// The old session's own pane, if it has one that is to be closed.
+    pub old_pane: Option<Pane>,
     /// The name that the successor starts under.
     pub name: Option<String>,
     /// The names of the old client's flags that the successor lacks.
@@ -235,7 +235,7 @@ impl Succession {
             Step::Acknowledged { by, .. } => {
                 if let Phase::Launching { launch, typed, process } = std::mem::take(&mut self.phase) {
                     self.phase = Phase::Handed(Successor { process: by.process.or(process), ..by });
-                    self.close = Close::Armed(launch.old_pane);
+                    self.close = launch.old_pane.map_or(Close::Off, Close::Armed);
                     if typed {
                         self.keep_pane(Reason::UserTyped);
                     }

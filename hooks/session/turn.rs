@@ -42,11 +42,18 @@ pub enum TurnEvent {
     Stopped {
         asking: bool,
         jobs: Vec<Job>,
+        /// The context size.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        tokens: Option<u64>,
     },
     Scheduled(Job),
     Failed,
+    /// The client's word for the error, such as `rate_limit`. It follows `Failed`.
+    FailedWith(String),
     Interrupted,
     Ended,
+    /// The user cleared the conversation. It follows `Ended`.
+    Cleared,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,10 +63,22 @@ pub struct Turn {
     pub jobs: Vec<Job>,
     pub stopped_at: Option<DateTime<Utc>>,
     pub typed_at: Option<DateTime<Utc>>,
+    /// When the activity last changed.
+    pub since: Option<DateTime<Utc>>,
+    /// The client's word for the error that ended the last turn.
+    pub failure: Option<String>,
+    /// The session ended while a turn was running, or after one had failed.
+    ended_early: bool,
+    /// The context size at the end of each recent turn, since it last shrank.
+    sizes: Vec<u64>,
 }
+
+/// The rate of growth is taken over this many turns.
+const RECENT_TURNS: usize = 6;
 
 impl Turn {
     pub fn apply(&mut self, event: TurnEvent, at: DateTime<Utc>) {
+        let before = self.activity;
         self.activity = match event {
             TurnEvent::Opened => {
                 // Background tasks end with their client. Scheduled jobs may come back with the session.
@@ -75,14 +94,52 @@ impl Turn {
                 self.jobs.push(job);
                 self.activity
             }
-            TurnEvent::Stopped { asking, jobs } => {
+            TurnEvent::Stopped { asking, jobs, tokens } => {
+                if let Some(tokens) = tokens {
+                    let has_shrunk = self.sizes.last().is_some_and(|&last| tokens < last);
+                    let kept = if has_shrunk { 0 } else { RECENT_TURNS };
+                    self.sizes.drain(..self.sizes.len().saturating_sub(kept));
+                    self.sizes.push(tokens);
+                }
                 (self.jobs, self.stopped_at) = (jobs, Some(at));
                 if asking { Activity::Asking } else { Activity::Idle }
             }
             TurnEvent::Failed => Activity::Failed,
             TurnEvent::Interrupted => Activity::Interrupted,
-            TurnEvent::Ended => Activity::Ended,
+            TurnEvent::FailedWith(cause) => {
+                self.failure = Some(cause);
+                before
+            }
+            TurnEvent::Ended => {
+                self.ended_early = self.is_unfinished();
+                Activity::Ended
+            }
+            TurnEvent::Cleared => {
+                self.ended_early = false;
+                Activity::Ended
+            }
         };
+        if self.activity != before || self.since.is_none() {
+            self.since = Some(at);
+        }
+        if self.activity == Activity::Working {
+            self.failure = None;
+        }
+    }
+
+    /// Whether the last turn is still running, or never came to its end.
+    pub fn is_unfinished(&self) -> bool {
+        match self.activity {
+            Activity::Working | Activity::Failed => true,
+            Activity::Ended => self.ended_early,
+            Activity::Fresh | Activity::Idle | Activity::Asking | Activity::Interrupted => false,
+        }
+    }
+
+    /// About how many more turns fit in `room` tokens, at the recent rate of growth.
+    pub fn turns_in(&self, room: u64) -> Option<u64> {
+        let grown = self.sizes.last()? - self.sizes.first()?;
+        room.saturating_mul(self.sizes.len() as u64 - 1).checked_div(grown)
     }
 
     /// Whether the last turn ran to its Stop.

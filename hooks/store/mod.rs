@@ -2,6 +2,7 @@
 
 pub mod clients;
 pub mod faults;
+pub mod index;
 mod ledger;
 mod lines;
 mod paths;

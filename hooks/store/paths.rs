@@ -56,6 +56,10 @@ impl Paths {
         self.root().join("faults.log.old")
     }
 
+    pub fn index(&self) -> PathBuf {
+        self.root().join("index")
+    }
+
     pub fn prune_stamp(&self) -> PathBuf {
         self.root().join("pruned")
     }

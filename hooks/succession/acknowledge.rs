@@ -84,11 +84,13 @@ impl LaunchTicket {
         }
 
         let mut reply = Reply::default();
-        match self.about_open_pane(&old, &launch.old_pane) {
-            Some(request) => reply.to_model.push(request),
-            None => drop(poll(MOST_EXIT, PAUSE, || {
-                (!old.client.process.is_some_and(process::is_alive)).then_some(())
-            })),
+        if let Some(pane) = &launch.old_pane {
+            match self.about_open_pane(&old, pane) {
+                Some(request) => reply.to_model.push(request),
+                None => drop(poll(MOST_EXIT, PAUSE, || {
+                    (!old.client.process.is_some_and(process::is_alive)).then_some(())
+                })),
+            }
         }
         // The old session may have received items or sent holds in its last turn.
         takeover::adopt(scope, &self.old.session)?;

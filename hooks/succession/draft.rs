@@ -2,7 +2,7 @@
 
 use super::lists::Lists;
 use super::{save, takeover};
-use crate::notes::digest::Digest;
+use crate::notes::digest::{Digest, Order};
 use crate::notes::{Note, WorkTree, carry, check, find, secrets};
 use crate::os::file;
 use crate::scope::Scope;
@@ -79,7 +79,7 @@ fn facts(scope: &Scope, state: &State, room: usize) -> String {
 
     let earlier = state.succession.notes.last().and_then(|saved| Note::read(&saved.path).ok());
     let earlier = earlier.map(|note| say::draft::repeat_earlier_note(&note.name())).unwrap_or_default();
-    let users_words = unread.unwrap_or_else(|| digest.users_words(room_left));
+    let users_words = unread.unwrap_or_else(|| digest.users_words(room_left, Order::AsSaid));
     under_headings([(say::draft::users_words_heading(), users_words)])
         + &lists
         + &under_headings([(say::draft::earlier_note_heading(), earlier)])

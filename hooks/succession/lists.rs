@@ -40,8 +40,9 @@ impl Lists {
 
     pub fn add_open_items(&mut self, heading: String, state: &State) {
         let longest = self.room / 10;
-        let entries =
-            state.inbox.open().map(|entry| clip(&say::items::in_full(entry), longest) + "\n").collect();
+        let entries = state.inbox.open().map(|entry| clip(&say::items::in_full(entry), longest) + "\n");
+        let mut entries: Vec<String> = entries.collect();
+        entries.reverse();
         self.lists.push(List { heading, entries, command: "handoff item list" });
     }
 

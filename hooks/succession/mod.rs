@@ -5,12 +5,15 @@
 //! note by `resume`. `rescue` stands in for the first two steps when a session has ended without them.
 
 pub mod acknowledge;
+pub mod auto;
 pub mod close;
 pub mod draft;
 mod lists;
+pub mod recap;
 pub mod rescue;
 pub mod resume;
 pub mod save;
 pub mod start;
 mod successor;
 pub mod takeover;
+pub mod unfinished;

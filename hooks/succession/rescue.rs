@@ -1,11 +1,14 @@
 //! Writes a note for a session that ended without one, from its transcript and its ledger.
 
 use super::save::{self, Request, Saved};
-use crate::notes::digest::Digest;
-use crate::notes::{Document, WorkTree, secrets};
+use crate::notes::digest::{Digest, Order};
+use crate::notes::{Document, OnResume, WorkTree, secrets};
+use crate::os::file;
 use crate::say;
 use crate::scope::Scope;
+use crate::session::State;
 use crate::session::ids::{SessionId, Slug};
+use crate::session::turn::Activity;
 use crate::store::Ledger;
 use crate::text::markdown::{fenced, under_headings};
 use anyhow::{Context, Result, ensure};
@@ -23,7 +26,10 @@ pub fn rescue(caller: &Scope, session: Option<SessionId>) -> Result<Saved> {
         Err(error) => (Digest::default(), Some(say::draft::rescued_from_ledger_alone(&error))),
     };
     ensure!(unread.is_none() || state.last_event.is_some(), say::draft::no_trace_of(&session));
-    let is_running = state.client.process.is_some() && scope.may_be_live(&state);
+    // A session whose turn failed, as at a spent quota, cannot write its own note.
+    let is_running = state.client.process.is_some()
+        && scope.may_be_live(&state)
+        && state.turn.activity != Activity::Failed;
     ensure!(!is_running || scope.inside, say::draft::still_running(&session, scope.names()));
     // A session from before the install has no ledger, so only its transcript knows its project.
     if state.client.project.is_none()
@@ -37,8 +43,9 @@ pub fn rescue(caller: &Scope, session: Option<SessionId>) -> Result<Saved> {
     }
     scope.folder.clone_from(&digest.last_folder);
     let slug = Slug::nearest(&format!("rescue-{:.8}", session.as_str()));
-    let request = Request { slug: Some(slug), machine_made: true, ..Request::default() };
-    let mut saved = save::save(&scope, &Document::parse(text(&scope, &digest)), request)?;
+    let on_resume = state.turn.is_unfinished().then_some(OnResume::Continue);
+    let request = Request { slug: Some(slug), on_resume, machine_made: true, ..Request::default() };
+    let mut saved = save::save(&scope, &Document::parse(text(&scope, &state, &digest)), request)?;
     saved.warnings.extend(unread);
     Ok(saved)
 }
@@ -61,12 +68,20 @@ fn latest_lost(scope: &Scope) -> Result<SessionId> {
     empty.with_context(say::draft::nothing_to_rescue)
 }
 
-fn text(scope: &Scope, digest: &Digest) -> String {
+fn text(scope: &Scope, state: &State, digest: &Digest) -> String {
+    let own = state
+        .succession
+        .notes
+        .iter()
+        .map(|saved| &saved.path)
+        .rfind(|path| !file::stem(path).starts_with("rescue-"));
+    let earlier =
+        own.or(state.inherited.note.as_ref()).map(|path| say::recovery::earlier_note(path) + "\n\n");
     // In a fence, nothing that was said can pass for a heading.
     let quoted = |label: String, text: &str| {
         if text.is_empty() { String::new() } else { format!("{label}:\n\n{}\n", fenced(text)) }
     };
-    let users_words = quoted(say::draft::users_words_heading(), &digest.users_words(6000));
+    let users_words = quoted(say::draft::users_words_heading(), &digest.users_words(6000, Order::AsSaid));
     let last_reply =
         quoted(say::draft::last_reply_heading(), digest.last_reply.as_deref().unwrap_or_default());
     let files = say::notes::list(
@@ -76,7 +91,7 @@ fn text(scope: &Scope, digest: &Digest) -> String {
     );
     let none = || "none".to_owned();
     secrets::redact(&under_headings([
-        ("Goal", say::draft::rescued_goal(&users_words)),
+        ("Goal", say::draft::rescued_goal(&(earlier.unwrap_or_default() + &users_words))),
         ("Decisions", none()),
         ("Rejected", none()),
         ("Items", none()),

@@ -1,6 +1,6 @@
 //! Checks a draft, adds what we know, and stores it as a note.
 
-use super::takeover;
+use super::{auto, takeover};
 use crate::dispatch::Workspace;
 use crate::notes::compose::{self, Facts};
 use crate::notes::digest::Digest;
@@ -9,10 +9,11 @@ use crate::notes::{
 };
 use crate::os::git::Repository;
 use crate::scope::Scope;
+use crate::session::auto::AutoEvent;
 use crate::session::ids::{ItemId, Slug};
 use crate::session::inherited::{Bullets, InheritedEvent};
 use crate::session::role::Role;
-use crate::session::succession::{SavedNote, Step};
+use crate::session::succession::{Phase, SavedNote, Step};
 use crate::session::{Event, State};
 use crate::{panes, say, team};
 use anyhow::{Context, Result, ensure};
@@ -91,6 +92,11 @@ pub fn save(scope: &Scope, draft: &Document, request: Request) -> Result<Saved> 
         record(scope, &note, &carried.retired)
             .with_context(|| say::notes::saved_but_not_recorded(&note.path))?;
     }
+    // A second save of the same handoff does not count as another.
+    if state.auto.is_on && !facts.front.machine_made && state.succession.phase != Phase::Saved {
+        scope.ledger()?.push(&Event::Auto(AutoEvent::HandedOff(auto::progress(scope, &state))))?;
+        warnings.extend(scope.ledger()?.read_brief()?.auto.has_stalled.then(say::recovery::auto_stalled));
+    }
     warnings.extend(advice_if_git_would_track(&note));
     let path_item = operator.map(|operator| {
         let sender = state.sender_name();
@@ -129,7 +135,10 @@ fn front(scope: &Scope, state: &State, draft: &Document, request: Request, tree:
     let change = request.openspec.or(drafted_change.with_context(say::notes::bad_openspec)?);
     Ok(Front {
         status: request.status.unwrap_or(draft.front.status),
-        on_resume: request.on_resume.or(draft.front.on_resume),
+        on_resume: request
+            .on_resume
+            .or(draft.front.on_resume)
+            .or(state.auto.is_on.then_some(OnResume::Continue)),
         head: tree.head.clone(),
         branch: tree.branch.clone(),
         written: Some(Local::now().trunc_subsecs(0).fixed_offset()),

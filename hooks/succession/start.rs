@@ -1,9 +1,10 @@
 //! Launches a successor and waits for it to acknowledge. After any failure the old session is still open,
 //! and still owns the work.
 
-use super::successor::Successor;
-use super::{close, takeover};
+use super::successor::{How, Successor};
+use super::{close, takeover, unfinished};
 use crate::launch::{self};
+use crate::mux::LivePane;
 use crate::notes::order::Author;
 use crate::notes::{Note, compose, find, secrets};
 use crate::os::run::poll;
@@ -27,31 +28,55 @@ use std::time::{Duration, Instant};
 /// How often the multiplexer is asked whether the new pane is still there.
 const LOOK_AT_PANE_EVERY: Duration = Duration::from_secs(2);
 
+pub struct Options {
+    pub timeout: Duration,
+    pub in_background: bool,
+}
+
 pub enum Started {
     /// There is no multiplexer, so the user goes on by `/clear` or with this prompt.
     ByHand { prompt: String },
+    /// There is no multiplexer and no user, so the session keeps working.
+    KeptWorking,
     Successor {
         session: SessionId,
         pane: Pane,
         /// It succeeds the caller, and not one of the caller's senders.
         own: bool,
+        closes_the_old_pane: bool,
         warnings: Vec<String>,
     },
 }
 
-/// With no `reference`, the note is the one that the caller saved last.
-pub fn start(caller: &Scope, reference: Option<&str>, timeout: Duration) -> Result<Started> {
-    let note = match reference {
-        Some(reference) => find::named(caller, reference)?,
-        None => {
-            Note::read(&caller.ledger()?.read_brief()?.succession.notes.last().ok_or(Refusal::NoNote)?.path)?
+/// `reference` names a note or a session. Without it, the note is the one that the caller saved last, and
+/// outside any session it is the project's unfinished work.
+fn chosen_note(caller: &Scope, reference: Option<&str>) -> Result<Note> {
+    match (reference, &caller.session) {
+        (Some(reference), _) => {
+            find::named(caller, reference).or_else(|error| match caller.find_session(reference) {
+                Ok(session) => unfinished::current_note(caller, &session),
+                Err(_) => Err(error),
+            })
         }
-    };
+        (None, Some(session)) if !caller.inside => unfinished::current_note(caller, session),
+        (None, Some(_)) => {
+            Note::read(&caller.ledger()?.read_brief()?.succession.notes.last().ok_or(Refusal::NoNote)?.path)
+        }
+        (None, None) => {
+            let newest =
+                unfinished::newest(caller)?.with_context(crate::say::recovery::nothing_unfinished)?;
+            unfinished::current_note(caller, &newest.session)
+        }
+    }
+}
+
+pub fn start(caller: &Scope, reference: Option<&str>, options: &Options) -> Result<Started> {
+    let note = chosen_note(caller, reference)?;
     let Author { session: author, state, .. } =
         Author::of(caller, &note)?.with_context(|| say::not_saved_here(&note.path))?;
     let old = caller.of_session(&author)?;
     let own = old.session == caller.session;
-    if !own && caller.inside {
+    if !own && caller.inside && old.may_be_live(&state) {
         let (ours, theirs) = (caller.state()?.team_role(), state.team_role());
         let is_its_operator =
             ours.role == Role::Operator && theirs.role.is_sender() && ours.slug == theirs.slug;
@@ -63,7 +88,7 @@ pub fn start(caller: &Scope, reference: Option<&str>, timeout: Duration) -> Resu
     }
     ensure!(state.succession.launch().is_none() || dead_launch(&state).is_some(), Refusal::Launching);
 
-    let started = launch_successor(caller, &old, &state, &note, timeout);
+    let started = launch_successor(caller, &old, &state, &note, options);
     if let Err(error) = &started {
         old.tolerate("start", record_failure(&old, error));
     }
@@ -88,34 +113,38 @@ fn launch_successor(
     old: &Scope,
     state: &State,
     note: &Note,
-    timeout: Duration,
+    options: &Options,
 ) -> Result<Started> {
     let own = old.session == caller.session;
     let saved = SavedNote { path: note.path.clone(), hash: note.hash.clone() };
     ensure!(state.succession.notes.contains(&saved), say::changed_after_save(&note.path));
-    let prompt = compose::prompt(&note.document.front, state, &note.path);
-    if own && !old.is_in_a_multiplexer(state) {
-        return Ok(Started::ByHand { prompt });
+    let (old_pane, beside) = panes_for(caller, old, state, options).with_context(say::nothing_started)?;
+    let in_background = options.in_background || old_pane.as_ref().is_some_and(Pane::is_in_the_background);
+    if beside.is_none() && !in_background {
+        ensure!(own || !caller.inside, crate::say::panes::not_in_a_multiplexer(&mux::names()));
+        return with_nowhere_to_start(old, state, note);
     }
-    let old_pane = close::closable_pane(old, state).with_context(say::nothing_started)?;
-    let Successor { mut request, name, left_out, warnings } =
-        Successor::of(old, state, note, caller.inside && !own).with_context(say::nothing_started)?;
-    let (ledger, token) = (old.ledger()?, launch::new_token()?);
-    request.environment.push((launch::TOKEN.into(), format!("{}:{token}", ledger.session)));
-    request.predecessor = Some((ledger.session.clone(), ledger.path.clone()));
 
+    let token = launch::new_token()?;
+    let how = How { token: &token, in_background, by_another_session: caller.inside && !own };
+    let Successor { request, name, left_out, warnings } =
+        Successor::of(old, state, note, &how).with_context(say::nothing_started)?;
     takeover::reclaim_from_the_dead(old)?;
-    let (deadline, pane) = (Utc::now() + timeout, old_pane.pane.clone());
+    let (deadline, closes_the_old_pane) = (Utc::now() + options.timeout, old_pane.is_some());
     record_launch(
         old,
-        &Launch { token: token.clone(), note: saved, deadline, old_pane: pane, name: name.clone(), left_out },
+        &Launch { token: token.clone(), note: saved, deadline, old_pane, name: name.clone(), left_out },
     )?;
     let label = state.plain_name().map_or_else(|| note.slug(), str::to_owned);
-    let new_pane = request.open(old, &token, &old_pane, &label, old_pane.focused).or_else(|error| {
+    let opened = match &beside {
+        Some(beside) if !in_background => request.open(old, &token, beside, &label, beside.focused),
+        _ => request.run_in_background(old),
+    };
+    let new_pane = opened.or_else(|error| {
         revoke(old, &token, &error_line(&error, 300))?;
         Err(error.context(say::nothing_started()))
     })?;
-    let session = await_acknowledgement(old, &token, &new_pane, timeout)?;
+    let session = await_acknowledgement(old, &token, &new_pane, options.timeout)?;
 
     // The successor owns the work by now, so nothing below may turn the start into a failure.
     old.tolerate("close", close::close_if_idle(old));
@@ -125,7 +154,37 @@ fn launch_successor(
             multiplexer.name_agent(new_pane.id(), &name);
         }
     }
-    Ok(Started::Successor { session, pane: new_pane, own, warnings })
+    Ok(Started::Successor { session, pane: new_pane, own, closes_the_old_pane, warnings })
+}
+
+/// The old session's pane if it is to be closed, and the pane beside which a new tab would open.
+fn panes_for(
+    caller: &Scope,
+    old: &Scope,
+    state: &State,
+    options: &Options,
+) -> Result<(Option<Pane>, Option<LivePane>)> {
+    if old.may_be_live(state) && old.is_in_a_multiplexer(state) {
+        let live = close::closable_pane(old, state)?;
+        // The user must be able to read there how to reach a successor in the background.
+        let stays = options.in_background && old.inside && !live.pane.is_in_the_background();
+        return Ok((if stays { None } else { Some(live.pane.clone()) }, Some(live)));
+    }
+    if old.inside || mux::claimed_panes().is_empty() {
+        return Ok((None, None));
+    }
+    Ok((None, Some(caller.callers_pane()?)))
+}
+
+fn with_nowhere_to_start(old: &Scope, state: &State, note: &Note) -> Result<Started> {
+    if !(old.inside && state.advice.is_unasked) {
+        return Ok(Started::ByHand { prompt: compose::prompt(&note.document.front, state, &note.path) });
+    }
+    old.ledger()?.update(|journal| {
+        journal.step(Step::Abandoned { why: crate::say::recovery::nowhere_to_start() })?;
+        Ok(journal.step(Step::Told)?)
+    })?;
+    Ok(Started::KeptWorking)
 }
 
 fn record_launch(old: &Scope, launch: &Launch) -> Result<()> {
@@ -197,7 +256,7 @@ fn record_for_operator(
     let ledger = operator.ledger()?;
     let (session, pane) = match started {
         Ok(Started::Successor { session, pane, .. }) => (session, pane),
-        Ok(Started::ByHand { .. }) => return Ok(()),
+        Ok(Started::ByHand { .. } | Started::KeptWorking) => return Ok(()),
         Err(error) => {
             let error = crate::say::team::failed_at_start(&error_line(error, 400));
             return ledger.push(&Event::Team(TeamEvent::SenderFailed(SenderFailure {

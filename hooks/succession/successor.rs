@@ -1,12 +1,13 @@
 //! How a successor's client is started: as its predecessor's was, and allowed no more.
 
 use crate::harness::{LaunchOptions, Predecessor};
-use crate::launch::{LaunchRequest, Variables};
+use crate::launch::{self, LaunchRequest, Variables};
 use crate::notes::{Note, OnResume, compose};
 use crate::os::process;
 use crate::say::succession as say;
 use crate::scope::Scope;
 use crate::session::State;
+use crate::session::ids::Token;
 use anyhow::Result;
 use chrono::Local;
 use std::path::Path;
@@ -20,26 +21,40 @@ pub struct Successor {
     pub warnings: Vec<String>,
 }
 
+pub struct How<'a> {
+    pub token: &'a Token,
+    pub in_background: bool,
+    /// This process has some other session's environment.
+    pub by_another_session: bool,
+}
+
 impl Successor {
-    /// `by_another_session` is true if this process has some other session's environment.
-    pub fn of(old: &Scope, state: &State, note: &Note, by_another_session: bool) -> Result<Self> {
+    pub fn of(old: &Scope, state: &State, note: &Note, how: &How) -> Result<Self> {
+        let ledger = old.ledger()?;
+        let ticket = (launch::TOKEN.to_owned(), format!("{}:{}", ledger.session, how.token));
         let (front, client) = (&note.document.front, &state.client);
         let running = old.calling_client().or(client.process).filter(|&client| process::is_alive(client));
-        let launch = running.and_then(|client| old.harness.launch_of(client.pid));
+        let launch = running.and_then(|client| old.harness.launch_of(&old.paths, client.pid));
         let mut warnings = Vec::new();
         let variables = match &launch {
             Some(launch) if !old.inside => Variables::Exactly(launch.environment.clone()),
-            None if by_another_session => {
+            None if how.by_another_session => {
                 warnings.push(say::environment_unknown());
                 Variables::Basic
             }
             _ => Variables::Ours,
         };
         let mut left_out =
-            if launch.is_none() { client.flags.clone().unwrap_or_default() } else { Vec::new() };
+            if launch.is_none() { client.launch.clone().unwrap_or_default().flags } else { Vec::new() };
 
         let written = front.written.map_or_else(Local::now, |written| written.with_timezone(&Local));
-        let name = state.plain_name().map(|name| format!("{name}-{}", written.format("%H%M")));
+        let name = state.plain_name().map(|name| {
+            if old.may_be_live(state) {
+                format!("{name}-{}", written.format("%H%M"))
+            } else {
+                name.to_owned()
+            }
+        });
         let options = LaunchOptions {
             name: name.clone(),
             model: client.model.clone(),
@@ -52,11 +67,17 @@ impl Successor {
                 session: old.session_id()?.clone(),
                 launch: launch.unwrap_or_default(),
             }),
+            in_background: how.in_background.then(|| vec![ticket.clone()]),
             ..LaunchOptions::default()
         };
         let worktree = front.worktree.as_deref().and_then(|root| old.project_in_worktree(Path::new(root)));
-        let request =
+        let mut request =
             LaunchRequest::for_client(old, worktree.as_ref().unwrap_or(&old.project), options, variables)?;
+        // The daemon of background sessions would give its own environment to every later one.
+        if !how.in_background {
+            request.environment.push(ticket);
+        }
+        request.predecessor = Some((ledger.session, ledger.path));
         left_out.extend_from_slice(&request.left_out);
         if !left_out.is_empty() {
             warnings.push(say::flags_left_out(&left_out));

@@ -4,5 +4,6 @@
 mod delegation;
 mod main_job;
 mod model;
+mod recovery;
 mod rig;
 mod succession;

@@ -79,6 +79,10 @@ struct Script {
     waiting: Vec<(String, Vec<Step>)>,
     queues: HashMap<String, VecDeque<Step>>,
     requests: Vec<Request>,
+    /// The text of every request, the client's side requests too.
+    everything: String,
+    /// While it is set, every request is refused with this status.
+    refusal: Option<&'static str>,
     replies: u64,
     /// Messages, input, cache read, cache write and output, over those requests.
     reported: [u64; 5],
@@ -113,6 +117,14 @@ impl Model {
         self.script.lock().unwrap().requests.clone()
     }
 
+    pub fn was_sent(&self, words: &str) -> bool {
+        self.script.lock().unwrap().everything.contains(words)
+    }
+
+    pub fn refuse(&self, status: Option<&'static str>) {
+        self.script.lock().unwrap().refusal = status;
+    }
+
     pub fn reported(&self) -> [u64; 5] {
         self.script.lock().unwrap().reported
     }
@@ -126,7 +138,11 @@ fn serve(mut stream: TcpStream, script: &Mutex<Script>) -> Option<()> {
         head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body).ok()?;
+    let refusal = script.lock().unwrap().refusal;
     let (status, events) = match head.first()?.split([' ', '?']).nth(1) {
+        _ if refusal.is_some() => {
+            (refusal?, json!({"type": "error", "error": {"message": "scripted"}}).to_string())
+        }
         Some("/v1/messages") => {
             ("200 OK", script.lock().unwrap().answer(&serde_json::from_slice(&body).ok()?))
         }
@@ -180,7 +196,10 @@ impl Script {
 
     fn answer(&mut self, body: &Value) -> String {
         self.replies += 1;
-        let is_turn = body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
+        let last = strings(body["messages"].as_array().unwrap().last().unwrap());
+        let is_turn = body["tools"].as_array().is_some_and(|tools| !tools.is_empty())
+            && !last.contains("<summary>\n1.");
+        self.everything += &strings(&body["messages"]);
         let (blocks, tokens) = if is_turn { self.next_step(body) } else { (vec![text("ok")], 2000) };
         let output = 50 + self.replies;
         if is_turn {

@@ -43,6 +43,8 @@ fn rows_that_do_not_give_the_size_are_passed_over() {
         "message": {"model": "<synthetic>", "usage": {"input_tokens": 0, "output_tokens": 0}},
     }));
     assert_eq!(tokens(&session), 90_000);
+    session.row(json!({"type": "assistant", "message": {"usage": {"input_tokens": 3}}}));
+    assert_eq!(tokens(&session), 90_000);
     let quoted = usage_row(300_000).to_string();
     session.row(json!({
         "type": "user",
@@ -106,7 +108,7 @@ fn the_limit_follows_the_model_the_client_and_the_user() {
         session.status()["context"]["limit"].take()
     };
     assert_eq!(limit(lab.session("a"), "Stop.200k-model"), 167_000);
-    assert_eq!(limit(lab.session("b").with("DISABLE_COMPACT", "1"), "Stop.plain"), 400_000);
+    assert_eq!(limit(lab.session("b").with("DISABLE_COMPACT", "1"), "Stop.plain"), 977_000);
     lab.write(".claude/settings.json", r#"{"autoCompactWindow": 600000, "modelSettings": {"claude-sonnet-4-5": {"autoCompactWindow": 500000}}}"#);
     assert_eq!(limit(lab.session("c"), "Stop.plain"), 567_000);
     assert_eq!(limit(lab.session("d"), "Stop.1m-suffix"), 467_000);
@@ -160,4 +162,40 @@ fn the_status_line_shows_context_in_colour_and_the_counts() {
     let first = std::fs::read(fixture("payloads/statusLine.before-first-reply.json")).unwrap();
     assert_has(&Ran::of(session.command("handoff", &["statusline"]), &first).ok(), &["context –"]);
     assert_eq!(Ran::of(session.command("handoff", &["statusline"]), b"{garbage").ok(), "");
+}
+
+#[test]
+fn status_says_where_the_limit_came_from_and_how_many_turns_are_left() {
+    let lab = Lab::new();
+    let session = lab.started("s", "").with("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "233k");
+    for tokens in [80_000, 90_000, 100_000] {
+        session.prompt("go on");
+        session.row(usage_row(tokens));
+        session.stop("Done.");
+    }
+    assert_has(
+        &session.cli(&["status"]).ok(),
+        &["100k of 200k (50%), about 10 turns left", "AUTO_COMPACT_WINDOW"],
+    );
+}
+
+#[test]
+fn a_quota_is_shown_from_75_and_suggests_once_at_90_without_starting_anything() {
+    let lab = Lab::new();
+    let session = lab.started("s", "");
+    session.cli(&["auto"]).ok();
+    let line = |percent: f64| {
+        let limits =
+            json!({"five_hour": {"used_percentage": percent}, "seven_day": {"used_percentage": 74.9}});
+        let input = json!({"session_id": "s", "rate_limits": limits}).to_string();
+        Ran::of(session.command("handoff", &["statusline"]), input.as_bytes()).ok()
+    };
+    assert_lacks(&line(74.0), &["quota"]);
+    assert_has(&line(75.0), &["5h quota 75%"]);
+    session.idle().assert_silent();
+    line(90.5);
+    assert_has(&session.idle().model, &["Handoff suggested: 5h quota 90%", "Start no handoff"]);
+    session.stop("Handoff suggested.");
+    line(95.0);
+    session.idle().assert_silent();
 }

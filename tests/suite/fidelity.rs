@@ -74,7 +74,7 @@ fn a_loose_end_is_carried_until_a_note_ends_it_and_the_reader_sees_what_ended() 
     let name = third.status()["loose_ends"][0]["name"].as_str().unwrap().to_owned();
     for _ in 0..2 {
         let saved = third.try_save(&with_items(&format!("- Done: {name}")), &[]).exits(0);
-        assert_has(&saved, &[&format!("Retired {name}: Commit nothing before Monday.")]);
+        assert_has(&saved, &[&format!("Retired {name}"), "carry: Commit nothing before Monday."]);
         assert_lacks(&saved, &["retired nothing", "your last save"]);
     }
     let (fourth, said) = resumed(&lab, "d", "main");

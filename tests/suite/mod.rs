@@ -30,6 +30,7 @@ mod items;
 
 mod notes;
 mod panes;
+mod recovery;
 mod released;
 mod resume;
 mod settings;

@@ -54,10 +54,7 @@ fn an_openspec_change_starts_the_prompt() {
         .try_save(&note("g", "none"), &["login", "--openspec", "add-login", "--status", "blocked", "--json"])
         .json();
     let (prompt, path) = (saved["prompt"].as_str().unwrap(), saved["path"].as_str().unwrap());
-    assert!(
-        prompt.starts_with("/opsx:apply add-login ") && prompt.ends_with(&format!("{path}")),
-        "{prompt}"
-    );
+    assert!(prompt.starts_with("/opsx:apply add-login ") && prompt.ends_with(path), "{prompt}");
     assert_has(&lab.read(path), &["openspec: add-login", "status: blocked"]);
 }
 

@@ -1,6 +1,6 @@
 //! The context size, read backwards from the end of a transcript.
 
-use super::usage::Usage;
+use super::usage::{LEAST_READING, Usage};
 use crate::os::file::{self, MIB};
 use crate::session::context::Reading;
 
@@ -104,8 +104,8 @@ fn examine(file: &File, offset: u64, end: u64) -> Finding {
     let last_round =
         whole.iterations.iter().flatten().rfind(|round| round.kind.as_deref() == Some("message"));
     match last_round.unwrap_or(&whole).usage.total() {
-        // An error's row, or a fork's copy of a row from before a compaction.
-        tokens if tokens == 0 || whole.usage.total() == 0 => Finding::Nothing,
+        // An error's row, a gateway's, or a fork's copy of a row from before a compaction.
+        tokens if tokens < LEAST_READING || whole.usage.total() == 0 => Finding::Nothing,
         tokens => Finding::Size(Some(Reading { tokens, offset, compacted: false })),
     }
 }

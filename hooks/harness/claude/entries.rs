@@ -3,8 +3,8 @@
 use super::{examine, settings};
 use crate::harness::splice::Key::{Index, Name};
 use crate::harness::splice::{self, Key, Kind, Node};
-use crate::harness::{Added, Grade, InstalledHook, Installer};
-use crate::say::doctor as say;
+use crate::harness::{Added, Grade, InstalledHook, Installer, WAKE};
+use crate::say::{doctor as say, recovery};
 use crate::store::{DRAFTS, Paths};
 use crate::text::shell_word;
 use anyhow::Result;
@@ -14,7 +14,8 @@ use std::path::{Path, PathBuf};
 
 /// The event, its matcher, the executable, and its time limit in seconds. A successor's first
 /// prompt waits up to a minute for the old pane.
-const HOOKS: [(&str, Option<&str>, &str, u32); 9] = [
+const HOOKS: [(&str, Option<&str>, &str, u32); 10] = [
+    ("PreCompact", None, "handoff-session", 10),
     ("SessionStart", None, "handoff-session", 30),
     ("UserPromptSubmit", None, "handoff-session", 90),
     ("SessionEnd", None, "handoff-session", 5),
@@ -28,7 +29,8 @@ const HOOKS: [(&str, Option<&str>, &str, u32); 9] = [
 
 /// Each is one that a hook or the skill asks the model to run. None may become a way to run a
 /// command, or to reach a file outside the project and the drafts.
-const SUBCOMMANDS: [&str; 14] = [
+const SUBCOMMANDS: [&str; 15] = [
+    "auto",
     "draft",
     "save",
     "start",
@@ -61,8 +63,19 @@ struct Hook {
     #[serde(rename = "type")]
     kind: &'static str,
     command: String,
-    args: [&'static str; 0],
+    args: &'static [&'static str],
     timeout: u32,
+    #[serde(flatten)]
+    rewake: Option<Rewake>,
+}
+
+/// Such a hook runs beside the session, and can start a turn.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Rewake {
+    async_rewake: bool,
+    rewake_summary: String,
+    rewake_message: String,
 }
 
 pub struct Entries {
@@ -76,11 +89,25 @@ impl Entries {
     pub fn new(paths: &Paths) -> Self {
         let command = |name: &str| paths.bin().join(name).to_string_lossy().into_owned();
         let group = |(event, matcher, name, timeout)| {
-            let hook = Hook { kind: "command", command: command(name), args: [], timeout };
+            let hook = Hook { kind: "command", command: command(name), args: &[], timeout, rewake: None };
             (event, Group { matcher, hooks: [hook] })
         };
         let status_command = format!("{} statusline", shell_word(&command("handoff")));
-        Self { paths: paths.clone(), groups: HOOKS.map(group).into(), status_command }
+        let rewake = Rewake {
+            async_rewake: true,
+            rewake_summary: recovery::wake_summary(),
+            rewake_message: recovery::wake_prefix(),
+        };
+        let wake = Hook {
+            kind: "command",
+            command: command("handoff-session"),
+            args: &[WAKE],
+            timeout: 40,
+            rewake: Some(rewake),
+        };
+        let mut groups: Vec<_> = HOOKS.map(group).into();
+        groups.push(("SessionStart", Group { matcher: Some("clear"), hooks: [wake] }));
+        Self { paths: paths.clone(), groups, status_command }
     }
 
     fn missing_rules(&self, text: &str) -> Result<Vec<String>> {
@@ -189,7 +216,9 @@ impl Installer for Entries {
     }
 
     fn installed_hooks(&self, text: &str) -> Result<Vec<InstalledHook>> {
-        let hooks = our_hooks(or_empty_object(text))?;
+        let mut hooks = our_hooks(or_empty_object(text))?;
+        // An event may have two entries for one executable.
+        hooks.dedup_by(|a, b| a.event == b.event && a.command == b.command);
         Ok(hooks.into_iter().map(|hook| examine::with_sample(hook.event, &hook.command)).collect())
     }
 

@@ -61,7 +61,8 @@ pub fn read(json: &str, paths: &Paths) -> serde_json::Result<Option<HookInput>> 
             HookEvent::ToolUsed(ToolUse { call: fields.get("tool_use_id"), tool: failed_tool(&fields) })
         }
         "Stop" => HookEvent::TurnEnded(turn_end(&fields)),
-        "StopFailure" => HookEvent::TurnFailed,
+        "StopFailure" => HookEvent::TurnFailed { cause: fields.get("error") },
+        "PreCompact" => HookEvent::Compacting,
         "Interrupt" => HookEvent::TurnInterrupted,
         _ => return Ok(None),
     };
@@ -256,6 +257,10 @@ fn turn_end(fields: &Fields) -> TurnEnd {
 pub fn write(event_name: &str, reply: &Reply) -> Option<String> {
     if *reply == Reply::default() {
         return None;
+    }
+    // Only plain text reaches the request for a summary.
+    if event_name == "PreCompact" {
+        return Some(reply.to_model.join("\n"));
     }
     let (mut output, mut specific) = (json!({}), json!({}));
     if !reply.to_model.is_empty() {

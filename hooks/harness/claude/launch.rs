@@ -1,18 +1,17 @@
 //! The arguments and the environment with which a client is started.
 
+use super::flag_settings::FlagSettings;
 use super::flags::{self, Flag};
 use super::{settings, tasks};
 use crate::harness::{CommandLine, LaunchOptions};
-use crate::os::file::{self};
 use crate::store::Paths;
-use crate::text::digest;
 use anyhow::Result;
-use serde_json::{Value, json};
 use std::path::Path;
 
 pub const SESSION_VARIABLES: &[&str] = &[
     "AI_AGENT",
     "CLAUDECODE",
+    "CLAUDE_CODE_AGENT",
     "CLAUDE_CODE_CHILD_NOTES_DIR",
     "CLAUDE_CODE_CHILD_SESSION",
     "CLAUDE_CODE_ENTRYPOINT",
@@ -26,6 +25,10 @@ pub const SESSION_VARIABLES: &[&str] = &[
     "CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS",
     "CLAUDE_EFFORT",
     "CLAUDE_ENV_FILE",
+    "CLAUDE_CODE_HOST_SHORT_TEMP_DIRS",
+    "CLAUDE_CODE_OWN_RESTART",
+    "CLAUDE_CODE_SESSION_KIND",
+    "CLAUDE_JOB_DIR",
     "CLAUDE_PID",
     "CLAUDE_PROJECT_DIR",
 ];
@@ -78,7 +81,20 @@ pub fn command_line(paths: &Paths, folder: &Path, options: &LaunchOptions) -> Re
             all.push(flag);
         }
     }
-    let settings = settings_in_place_of_folders(paths, folder, &mut all, &configured)?;
+    if let Some(old) = &options.predecessor
+        && old.launch.variable(tasks::LIST_VARIABLE).is_none()
+        && tasks::folder(paths, old.session.as_str()).is_dir()
+    {
+        line.variables.push((tasks::LIST_VARIABLE.into(), old.session.to_string()));
+    }
+    let mut settings = FlagSettings::given(folder, &all, &configured);
+    settings.absorb_added_folders(paths, folder, &mut all);
+    settings.drop_our_variables();
+    if let Some(variables) = &options.in_background {
+        all.push(Flag::new("--bg", None));
+        settings.prepare_for_background(variables.iter().chain(&line.variables))?;
+    }
+    let settings = settings.into_flag(paths, &mut all)?;
     line.arguments.extend(all.into_iter().flat_map(Flag::into_words));
     line.arguments.extend_from_slice(&options.arguments);
     line.arguments.extend(settings.into_iter().flat_map(Flag::into_words));
@@ -86,12 +102,6 @@ pub fn command_line(paths: &Paths, folder: &Path, options: &LaunchOptions) -> Re
     {
         // After `--`, the prompt cannot be taken for a flag, or for one more value of the flag before it.
         line.arguments.extend(["--".to_owned(), prompt]);
-    }
-    if let Some(old) = &options.predecessor
-        && old.launch.variable(tasks::LIST_VARIABLE).is_none()
-        && tasks::folder(paths, old.session.as_str()).is_dir()
-    {
-        line.variables.push((tasks::LIST_VARIABLE.into(), old.session.to_string()));
     }
     Ok(line)
 }
@@ -115,47 +125,4 @@ fn model(alias: Option<String>, in_use: Option<String>) -> Option<String> {
         family => !family.contains('-') && in_use.contains(family),
     };
     Some(if fits { alias } else { in_use }.clone())
-}
-
-/// `--add-dir` opens a trust dialog at every launch, and the same folders in `--settings` do not. This takes
-/// both flags out of `all`, and returns the one `--settings` that stands for them.
-fn settings_in_place_of_folders(
-    paths: &Paths,
-    folder: &Path,
-    all: &mut Vec<Flag>,
-    configured: &[Flag],
-) -> Result<Option<Flag>> {
-    let folders = all.iter().filter(|flag| flag.name == "--add-dir").flat_map(|flag| &flag.values);
-    let folders: Vec<Value> = folders.map(|added| json!(folder.join(paths.expand(added)))).collect();
-    let given =
-        flags::value_of(configured, "--settings").or(flags::value_of(all, "--settings")).unwrap_or("{}");
-    let is_a_file = !given.trim_start().starts_with('{');
-    let Some(mut merged) = settings::given_by_flag(folder, given).filter(|_| !folders.is_empty()) else {
-        return Ok(None);
-    };
-    if is_a_file && has_own_relative_paths(&merged) {
-        return Ok(None);
-    }
-    let permissions = &mut merged["permissions"];
-    if !(permissions.is_object() || permissions.is_null()) {
-        return Ok(None);
-    }
-    let known = permissions["additionalDirectories"].as_array().cloned().unwrap_or_default();
-    permissions["additionalDirectories"] = json!([known, folders].concat());
-    all.retain(|flag| flag.name != "--add-dir" && flag.name != "--settings");
-
-    // What was in a file may be secret, so it stays out of the argument list.
-    let mut value = merged.to_string();
-    if is_a_file {
-        let copy = paths.flag_files().join(digest(value.as_bytes()) + ".json");
-        file::replace_transient(&copy, value.as_bytes())?;
-        value = copy.to_string_lossy().into_owned();
-    }
-    Ok(Some(Flag::new("--settings", Some(&value))))
-}
-
-/// Whether a settings file has a rule such as `Edit(/src)`, whose meaning may depend on where the file is.
-fn has_own_relative_paths(settings: &Value) -> bool {
-    let text = settings.to_string();
-    text.matches("(/").count() > text.matches("(//").count() || text.contains("\"./")
 }

@@ -1,11 +1,14 @@
 //! Claude Code.
 
+mod background;
 mod context_size;
 mod entries;
 mod examine;
+mod flag_settings;
 mod flags;
 mod hooks;
 mod launch;
+mod limit;
 mod prompt;
 mod registry;
 mod rewind;
@@ -18,14 +21,14 @@ mod transcript;
 mod usage;
 
 use super::{
-    CommandLine, Environment, Harness, HookInput, Installer, LaunchOptions, ListedClient, Record, Response,
-    StatusLineInput, Task,
+    Background, CommandLine, Environment, Harness, HookInput, Installer, LaunchOptions, ListedClient, Record,
+    Response, StatusLineInput, Task,
 };
 use crate::os::process::Invocation;
 use crate::os::{env, file};
 use crate::say::hook::Reply;
 use crate::say::{self, AgentNames};
-use crate::session::client::{Client, Compaction, Process};
+use crate::session::client::{Client, LaunchFacts, Process};
 use crate::session::context::{Limit, Reading};
 use crate::session::gate::Models;
 use crate::session::ids::SessionId;
@@ -68,19 +71,15 @@ impl Harness for Claude {
 
     fn environment(&self) -> Environment {
         let unattended = match env::var("CLAUDE_CODE_SESSION_ATTENDED") {
-            Some(attended) => attended == "0",
+            Some(attended) => attended == "0" && background::Daemon.own_job().is_none(),
             None => env::var("CLAUDE_CODE_ENTRYPOINT").is_some_and(|entry| entry.starts_with("sdk")),
         };
-        let window = env::var("CLAUDE_CODE_AUTO_COMPACT_WINDOW").and_then(|size| size.parse().ok());
         Environment {
             session: env::var("CLAUDE_CODE_SESSION_ID"),
             project: env::path("CLAUDE_PROJECT_DIR"),
             client_pid: env::var("CLAUDE_PID").and_then(|pid| pid.parse().ok()).filter(|&pid| pid > 0),
             unattended,
-            compaction: Compaction {
-                window: window.filter(|&size| size > 0),
-                disabled: env::is_on("DISABLE_COMPACT"),
-            },
+            compaction: limit::from_variables(env::var),
         }
     }
 
@@ -120,7 +119,7 @@ impl Harness for Claude {
         client: &Client,
         own_window: Option<u64>,
     ) -> Limit {
-        settings::context_limit(paths, project, client, own_window)
+        limit::read(paths, project, client, own_window)
     }
 
     fn read_transcript(
@@ -153,16 +152,24 @@ impl Harness for Claude {
         tasks::stored(paths, launch.variable(tasks::LIST_VARIABLE).unwrap_or(session.as_str()))
     }
 
-    fn launch_of(&self, pid: u32) -> Option<Invocation> {
-        Invocation::of(pid)
+    fn launch_of(&self, paths: &Paths, pid: u32) -> Option<Invocation> {
+        let mut launch = Invocation::of(pid)?;
+        if let Some(job) = registry::by_pid(paths, pid).and_then(|client| client.job) {
+            launch.arguments = background::flags(paths, &job)?;
+        }
+        Some(launch)
     }
 
-    fn flag_names(&self, launch: &Invocation) -> Vec<String> {
-        flags::parse(&launch.arguments)
-            .into_iter()
-            .filter(flags::Flag::matters)
-            .map(|flag| flag.name)
-            .collect()
+    fn launch_facts(&self, project: &Path, launch: &Invocation) -> LaunchFacts {
+        let all = flags::parse(&launch.arguments);
+        LaunchFacts {
+            compaction: limit::from_flags(launch.variable("PWD").map_or(project, Path::new), &all),
+            flags: all.into_iter().filter(flags::Flag::matters).map(|flag| flag.name).collect(),
+        }
+    }
+
+    fn background(&self) -> Option<&'static dyn Background> {
+        Some(&background::Daemon)
     }
 
     fn command_line(&self, paths: &Paths, folder: &Path, options: &LaunchOptions) -> Result<CommandLine> {
@@ -177,8 +184,8 @@ impl Harness for Claude {
         launch::SETTING_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
     }
 
-    fn session_variables(&self) -> &'static [&'static str] {
-        launch::SESSION_VARIABLES
+    fn is_session_variable(&self, name: &str) -> bool {
+        launch::SESSION_VARIABLES.contains(&name) || name.starts_with("CLAUDE_BG_")
     }
 
     fn installer(&self, paths: &Paths) -> Box<dyn Installer> {

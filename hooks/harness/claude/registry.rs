@@ -14,12 +14,14 @@ struct Entry {
     name: String,
     name_source: String,
     status: String,
+    job_id: Option<String>,
 }
 
 fn read(path: &Path) -> Option<ListedClient> {
     let entry: Entry = file::read_hint(path)?;
     Some(ListedClient {
         pid: entry.pid,
+        job: entry.job_id,
         is_named_by_user: entry.name_source != "derived" && !entry.name.is_empty(),
         name: entry.name,
         status: match entry.status.as_str() {

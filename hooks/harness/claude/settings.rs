@@ -2,53 +2,50 @@
 
 use super::FOLDER;
 use crate::os::file::{self, MIB};
-use crate::session::client::Client;
-use crate::session::context::Limit;
 use crate::session::ids::Slug;
 use crate::store::Paths;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 
-const DEFAULT_WINDOW: u64 = 400_000;
-/// The client compacts about this far below its window.
-const COMPACTION_RESERVE: u64 = 33_000;
+/// Where an administrator puts settings, which go before all others.
+const MANAGED: &str =
+    if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
 
 pub fn user_file(paths: &Paths) -> PathBuf {
     paths.config.join("settings.json")
 }
 
-/// The settings files that mention `key`, in order of precedence. The others are never parsed.
-pub fn mentioning(paths: &Paths, project: &Path, key: &str) -> Vec<Value> {
-    let parse = |path: PathBuf| {
-        let bytes = file::read(&path, 16 * MIB).ok()??;
-        memchr::memmem::find(&bytes, key.as_bytes())?;
-        serde_json::from_str(&crate::text::decode(&bytes).text).ok()
-    };
+/// The file's content, if it has any of `marks`. Other files are never parsed.
+fn parse_if_marked(path: &Path, marks: &[&str]) -> Option<Value> {
+    let bytes = file::read(path, 16 * MIB).ok()??;
+    marks.iter().find_map(|mark| memchr::memmem::find(&bytes, mark.as_bytes()))?;
+    serde_json::from_str(&crate::text::decode(&bytes).text).ok()
+}
+
+/// The managed settings files that have any of `marks`, in order of precedence.
+pub fn managed(marks: &[&str]) -> Vec<Value> {
+    managed_in(Path::new(MANAGED), marks)
+}
+
+pub(super) fn managed_in(folder: &Path, marks: &[&str]) -> Vec<Value> {
+    if !folder.is_dir() {
+        return Vec::new();
+    }
+    let parts = file::list_of(&folder.join("managed-settings.d"), "json").unwrap_or_default();
+    let files = parts.into_iter().rev().chain([folder.join("managed-settings.json")]);
+    files.filter_map(|path| parse_if_marked(&path, marks)).collect()
+}
+
+/// The project's and the user's settings files that have any of `marks`, in order of precedence.
+pub fn own_files(paths: &Paths, project: &Path, marks: &[&str]) -> Vec<Value> {
     let folder = project.join(FOLDER);
-    [folder.join("settings.local.json"), folder.join("settings.json"), user_file(paths)]
-        .into_iter()
-        .filter_map(parse)
-        .collect()
+    let files = [folder.join("settings.local.json"), folder.join("settings.json"), user_file(paths)];
+    files.iter().filter_map(|path| parse_if_marked(path, marks)).collect()
 }
 
-pub fn context_limit(paths: &Paths, project: &Path, client: &Client, own_window: Option<u64>) -> Limit {
-    let set = own_window
-        .or(client.compaction.window)
-        .or_else(|| auto_compact_window(paths, project, client.model.as_deref()));
-    let models = client.window.filter(|&size| size > 0);
-    let window = set.unwrap_or(DEFAULT_WINDOW).min(models.unwrap_or(u64::MAX));
-    let reserve =
-        if client.compaction.disabled || window <= COMPACTION_RESERVE { 0 } else { COMPACTION_RESERVE };
-    Limit { tokens: window - reserve, assumed: set.is_none() && models.is_none() }
-}
-
-/// The window at which the settings tell the client to compact `model`.
-fn auto_compact_window(paths: &Paths, project: &Path, model: Option<&str>) -> Option<u64> {
-    const KEY: &str = "autoCompactWindow";
-    let files = mentioning(paths, project, KEY);
-    let names = model.into_iter().flat_map(|model| [model, model.split('[').next().unwrap_or(model)]);
-    let for_model = names.flat_map(|name| files.iter().map(move |file| &file["modelSettings"][name][KEY]));
-    for_model.chain(files.iter().map(|file| &file[KEY])).find_map(Value::as_u64).filter(|&window| window > 0)
+/// All the settings files that mention `key`, in order of precedence.
+pub fn mentioning(paths: &Paths, project: &Path, key: &str) -> Vec<Value> {
+    [managed(&[key]), own_files(paths, project, &[key])].concat()
 }
 
 /// The model that a custom subagent's definition gives it.

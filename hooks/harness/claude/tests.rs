@@ -4,7 +4,7 @@ use super::{Claude, FOLDER, context_size, hooks, settings};
 use crate::fuzz::{mutated, seeded};
 use crate::harness::Harness;
 use crate::os::file;
-use crate::session::client::{Client, Compaction};
+use crate::session::client::Client;
 use crate::session::hook_event::HookEvent;
 use crate::store::Paths;
 use crate::text::json::mend;
@@ -125,17 +125,17 @@ fn the_gate_objects_to_the_leads_model_and_to_changes_with_no_file() {
 }
 
 #[test]
-fn the_limit_is_the_window_less_the_reserve() {
-    for (models, set, own, disabled, limit) in [
-        (200_000, None, None, false, 167_000),
-        (1_000_000, None, None, false, 367_000),
-        (1_000_000, Some(600_000), None, false, 567_000),
-        (200_000, Some(600_000), None, false, 167_000),
-        (1_000_000, Some(600_000), Some(300_000), false, 267_000),
-        (200_000, None, None, true, 200_000),
-    ] {
-        let compaction = Compaction { window: set, disabled };
-        let client = Client { window: Some(models), compaction, ..Client::default() };
-        assert_eq!(settings::context_limit(&paths(), "/p".as_ref(), &client, own).tokens, limit);
+fn a_later_managed_file_goes_first_and_the_models_size_bounds_the_window() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("managed-settings.d")).unwrap();
+    for (name, window) in [("managed-settings.json", 300_000), ("managed-settings.d/a.json", 600_000)] {
+        std::fs::write(folder.path().join(name), json!({"autoCompactWindow": window}).to_string()).unwrap();
+    }
+    let files = settings::managed_in(folder.path(), &["autoCompact"]);
+    for (size, own, expected) in
+        [(1_000_000, None, 567_000), (200_000, None, 167_000), (1_000_000, Some(300_000), 267_000)]
+    {
+        let client = Client { window: Some(size), ..Client::default() };
+        assert_eq!(super::limit::limit(&client, &files, own).tokens, expected);
     }
 }

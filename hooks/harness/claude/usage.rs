@@ -4,9 +4,11 @@ use crate::harness::transcript::each_line;
 use crate::harness::{Response, StatusLineInput};
 use crate::os::file;
 use crate::session::client::Client;
+use crate::session::context::Quota;
 use crate::session::ids::SessionId;
 use crate::text::json::lenient;
 use anyhow::Result;
+use chrono::DateTime;
 use memchr::memmem;
 use serde::Deserialize;
 use std::borrow::Cow;
@@ -14,6 +16,8 @@ use std::path::{Path, PathBuf};
 
 /// How many folders deep the transcripts of subagents are looked for.
 const MOST_DEPTH: usize = 3;
+/// No real context is smaller than this. A gateway may report only a few tokens.
+pub const LEAST_READING: u64 = 1000;
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(default)]
@@ -110,6 +114,20 @@ struct StatusLine {
     model: Model,
     #[serde(deserialize_with = "lenient")]
     context_window: ContextWindow,
+    #[serde(deserialize_with = "lenient")]
+    rate_limits: RateLimits,
+}
+
+#[derive(Default, Deserialize)]
+struct RateLimits {
+    five_hour: Option<RateLimit>,
+    seven_day: Option<RateLimit>,
+}
+
+#[derive(Deserialize)]
+struct RateLimit {
+    used_percentage: f64,
+    resets_at: Option<f64>,
 }
 
 #[derive(Default, Deserialize)]
@@ -131,7 +149,14 @@ struct ContextWindow {
 
 pub fn read_status_line(json: &str) -> Option<StatusLineInput> {
     let line: StatusLine = serde_json::from_str(json).ok()?;
+    let quota = |(period, limit): (&str, Option<RateLimit>)| {
+        let RateLimit { used_percentage, resets_at } = limit?;
+        let resets_at = resets_at.and_then(|seconds| DateTime::from_timestamp(seconds as i64, 0));
+        Some(Quota { period: period.into(), percent: used_percentage as u64, resets_at })
+    };
+    let limits = [("5h", line.rate_limits.five_hour), ("week", line.rate_limits.seven_day)];
     Some(StatusLineInput {
+        quotas: limits.into_iter().filter_map(quota).collect(),
         session: line.session_id,
         project: line.workspace.project_dir.or(line.cwd),
         client: Client {
@@ -141,6 +166,10 @@ pub fn read_status_line(json: &str) -> Option<StatusLineInput> {
             ..Client::default()
         },
         model_name: line.model.display_name,
-        tokens: line.context_window.current_usage.map(|usage| usage.total()).filter(|&tokens| tokens > 0),
+        tokens: line
+            .context_window
+            .current_usage
+            .map(|usage| usage.total())
+            .filter(|&tokens| tokens >= LEAST_READING),
     })
 }

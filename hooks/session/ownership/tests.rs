@@ -157,8 +157,14 @@ impl World {
             Action::Launch if is_active(old) && new < SESSIONS => {
                 self.step(old, Step::Saved(note.clone()))?;
                 let deadline = self.now + TimeDelta::seconds(90);
-                let launch =
-                    Launch { token, note, deadline, old_pane: pane(old), name: None, left_out: Vec::new() };
+                let launch = Launch {
+                    token,
+                    note,
+                    deadline,
+                    old_pane: Some(pane(old)),
+                    name: None,
+                    left_out: Vec::new(),
+                };
                 self.step(old, Step::Launched(Box::new(launch)))?;
                 self.was_disturbed[old] = false;
             }

@@ -11,6 +11,7 @@ pub use notice::{ArrivalAdvice, Notice, Suggestion};
 pub use suggest::is_just_below_a_level;
 
 use super::advice::AdviceEvent;
+use super::auto::AutoEvent;
 use super::client::Client;
 use super::context::{Limit, Reading};
 use super::gate::{Gate, Models};
@@ -73,6 +74,11 @@ pub struct Reaction {
 pub enum FollowUp {
     /// Begin a handoff and give the model what `handoff draft` prints, which saves it a request.
     Draft(Wishes),
+    SwitchAuto(bool),
+    /// Give the model back what we know, after a compaction.
+    Recap,
+    /// Tell the user of unfinished work that nobody took over.
+    Remind,
     /// Note down which session this client is in.
     RegisterClient,
     PruneOldFiles,
@@ -106,11 +112,16 @@ pub fn react(journal: &mut Journal, event: &HookEvent, facts: &Facts) -> Reactio
         HookEvent::Prompted(prompt) => reactor.prompted(prompt),
         HookEvent::ToolUsed(used) => reactor.tool_used(used),
         HookEvent::TurnEnded(end) => reactor.turn_ended(end),
-        HookEvent::TurnFailed => reactor.turn_broken_off(TurnEvent::Failed),
+        HookEvent::TurnFailed { cause } => {
+            reactor.turn_broken_off(TurnEvent::Failed);
+            reactor.journal.extend(cause.clone().map(TurnEvent::FailedWith).map(Event::Turn));
+        }
+        HookEvent::Compacting => reactor.say(Notice::SteerSummary),
         HookEvent::TurnInterrupted => reactor.turn_broken_off(TurnEvent::Interrupted),
         HookEvent::SessionEnded { by_clear } => {
             reactor.journal.push(Event::Turn(TurnEvent::Ended));
             if *by_clear {
+                reactor.journal.push(Event::Turn(TurnEvent::Cleared));
                 reactor.follow_up(FollowUp::RegisterClient);
             }
         }
@@ -139,6 +150,7 @@ impl Reactor<'_> {
     fn skill_invoked(&mut self, request: &Request) {
         match request {
             Request::HandOff(wishes) => self.follow_up(FollowUp::Draft(wishes.clone())),
+            Request::Auto(on) => self.follow_up(FollowUp::SwitchAuto(*on)),
             Request::Other => {}
         }
     }
@@ -169,17 +181,20 @@ impl Reactor<'_> {
             self.journal.push(Event::Inherited(InheritedEvent::TokenSpent));
         }
         match cause {
-            StartCause::Startup => self.follow_up(FollowUp::PruneOldFiles),
+            StartCause::Startup => {
+                if !self.facts.has_launch_token && !self.journal.client.unattended {
+                    self.follow_up(FollowUp::Remind);
+                }
+                self.follow_up(FollowUp::PruneOldFiles);
+            }
             StartCause::Resume | StartCause::Clear => self.follow_up(FollowUp::RegisterClient),
-            StartCause::Compact | StartCause::Other => {}
+            StartCause::Compact => self.follow_up(FollowUp::Recap),
+            StartCause::Other => {}
         }
         if cause == StartCause::Clear {
             self.announce_inherited_items();
         }
         self.say(Notice::Briefing(self.journal.team_role(), self.journal.sender_name()));
-        if cause == StartCause::Compact && self.journal.inbox.has_open() {
-            self.say(Notice::StillOpen(self.journal.inbox.open().map(|entry| entry.key.clone()).collect()));
-        }
         self.warn_of_bad_settings();
     }
 
@@ -188,6 +203,14 @@ impl Reactor<'_> {
         if let Some(setback) = self.journal.succession.setback.clone() {
             self.journal.push(Event::Handoff(Step::Told));
             self.say(Notice::Setback { setback, to_model_too });
+        }
+    }
+
+    /// During a handoff this is left to the successor, whose pane is the one that stays.
+    fn report_stall(&mut self) {
+        if self.journal.auto.has_stalled && !self.journal.succession.is_under_way() {
+            self.journal.push(Event::Auto(AutoEvent::Told));
+            self.say(Notice::AutoStalled);
         }
     }
 

@@ -1,7 +1,7 @@
 //! What a reaction has to say, as values. `say` turns them into words.
 
 use crate::session::advice::{Level, Speech};
-use crate::session::context::Gauge;
+use crate::session::context::{Gauge, Quota};
 use crate::session::gate::Objection;
 use crate::session::ids::ItemId;
 use crate::session::items::Entry;
@@ -45,7 +45,8 @@ pub enum Notice {
     },
     AnswerNotDelivered(ItemId),
     ItemsInherited(Vec<Entry>),
-    StillOpen(Vec<ItemId>),
+    SteerSummary,
+    AutoStalled,
 
     /// This sender's operator told it to hold.
     Held,
@@ -90,4 +91,8 @@ pub struct Suggestion {
     pub next_item: ItemId,
     /// The operator has told this sender to hold.
     pub held: bool,
+    /// The user is away, so there is no topic to finish first.
+    pub is_auto: bool,
+    /// The allowance, if it is among the levels.
+    pub quota: Option<Quota>,
 }

@@ -34,6 +34,7 @@ impl Reactor<'_> {
         }
         self.rename();
         self.report_setback(true);
+        self.report_stall();
         self.announce_inherited_items();
         if self.journal.owes_release() && !self.facts.just_loaded_a_note {
             self.say(Notice::ReleaseOwed(self.journal.team.clone()));

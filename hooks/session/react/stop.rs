@@ -33,6 +33,7 @@ impl Reactor<'_> {
             self.say(Notice::ReleaseOwed(self.journal.team.clone()));
         }
         self.report_setback(false);
+        self.report_stall();
         self.warn_of_bad_settings();
         if was_closing {
             self.follow_up(FollowUp::ClosePane);
@@ -61,7 +62,8 @@ impl Reactor<'_> {
         let asking = asks_the_user(&end.reply);
         let activity = if asking { Activity::Asking } else { Activity::Idle };
         if self.journal.turn.activity != activity || self.journal.turn.jobs != end.jobs {
-            self.journal.push(Event::Turn(TurnEvent::Stopped { asking, jobs: end.jobs.clone() }));
+            let tokens = self.journal.gauge(self.facts.reading, self.facts.limit).tokens;
+            self.journal.push(Event::Turn(TurnEvent::Stopped { asking, jobs: end.jobs.clone(), tokens }));
         }
         for key in self.journal.inbox.shown_by(&end.reply) {
             self.journal.push(Event::Item(ItemEvent::Shown(key)));
@@ -71,6 +73,8 @@ impl Reactor<'_> {
     fn gives_the_suggestion(&self, reply: &str) -> bool {
         // An operator that we did not ask for the line is only showing the user a sender's suggestion.
         let is_quoting = self.journal.role() == Role::Operator && self.journal.advice.stage().is_none();
-        !is_quoting && reply.to_ascii_lowercase().contains(&MARK.to_ascii_lowercase())
+        // Nobody is there to read the line, so only the handoff itself will do.
+        let must_act = self.journal.auto.is_on && self.journal.advice.is_unasked;
+        !is_quoting && !must_act && reply.to_ascii_lowercase().contains(&MARK.to_ascii_lowercase())
     }
 }

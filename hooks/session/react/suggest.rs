@@ -57,16 +57,20 @@ impl Reactor<'_> {
             starts: levels.iter().any(|level| self.starts_unasked(level)),
             next_item: ItemId::new(&state.sender_name(), state.next_item()),
             held: state.team.held,
+            is_auto: state.auto.is_on,
+            quota: state.quota.clone().filter(|_| levels.contains(&Level::Quota)),
             levels,
         }));
     }
 
     fn starts_unasked(&self, level: &Level) -> bool {
         let policy = self.facts.policy;
-        let may_start = if level.is_count() {
-            policy.starting_roles.contains(&self.journal.role())
-        } else {
-            policy.context_starts
+        let may_start = match level {
+            // A successor would share the account, and so gain nothing.
+            Level::Quota => false,
+            _ if self.journal.auto.is_on => true,
+            Level::Count(_) => policy.starting_roles.contains(&self.journal.role()),
+            Level::Context | Level::Urgent => policy.context_starts,
         };
         may_start && self.is_due_by_the_users_settings(level)
     }

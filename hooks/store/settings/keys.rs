@@ -59,6 +59,7 @@ const USER: bool = false;
 settings! {
     "thresholds.context", ANYONE: context_level: Threshold = Threshold(Some(75)), percentage;
     "thresholds.urgent", ANYONE: urgent_level: Threshold = Threshold(Some(90)), percentage;
+    "thresholds.quota", ANYONE: quota_level: Threshold = Threshold(Some(90)), percentage;
     /// Overrides the window at which the client is thought to compact.
     "context.window", ANYONE: context_window: Option<u64> = None, number(50_000..=100_000_000);
     "on_due.solo", USER: solo_on_due: OnDue = OnDue::Suggest, on_due;
@@ -68,6 +69,8 @@ settings! {
     "on_due.context", USER: context_on_due: OnDue = OnDue::Suggest, on_due;
     /// It is relative to the project, unless it is absolute or starts with `~/`.
     "notes.folder", USER: notes_folder: Option<String> = None, text;
+    "notes.remind", USER: remind: bool = true, boolean;
+    "start.background", USER: start_in_background: bool = false, boolean;
     "start.program", USER: start_program: Option<String> = None, text;
     "start.args", USER: start_arguments: Vec<String> = Vec::new(), texts;
     /// The names of further variables to pass to a new client.

@@ -78,6 +78,7 @@ impl Settings {
             counters: self.counters.clone(),
             context: self.context_level.0,
             urgent: self.urgent_level.0,
+            quota: self.quota_level.0,
             starting_roles: on_count
                 .iter()
                 .filter(|(_, on_due)| *on_due == OnDue::Start)

@@ -1,0 +1,86 @@
+//! The one `--settings` flag of a new client: the user's own, with what we must add to it.
+
+use super::flags::{self, Flag};
+use super::settings;
+use crate::os::file;
+use crate::say;
+use crate::store::Paths;
+use crate::text::digest;
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+use std::path::Path;
+
+const FLAG: &str = "--settings";
+
+pub struct FlagSettings {
+    /// `None` if the user's settings cannot be read, or would mean something else in a copy.
+    given: Option<Value>,
+    changed: Option<Value>,
+    is_a_file: bool,
+}
+
+impl FlagSettings {
+    pub fn given(folder: &Path, inherited: &[Flag], configured: &[Flag]) -> Self {
+        let value = flags::value_of(configured, FLAG).or(flags::value_of(inherited, FLAG)).unwrap_or("{}");
+        let is_a_file = !value.trim_start().starts_with('{');
+        let can_be_edited = |all: &Value| {
+            ["permissions", "env", "worktree"].iter().all(|&key| all[key].is_object() || all[key].is_null())
+                && !(is_a_file && has_own_relative_paths(all))
+        };
+        let given = settings::given_by_flag(folder, value).filter(can_be_edited);
+        Self { changed: given.clone(), given, is_a_file }
+    }
+
+    /// `--add-dir` opens a trust dialog at every launch, and the same folders in the settings do not.
+    pub fn absorb_added_folders(&mut self, paths: &Paths, folder: &Path, all: &mut Vec<Flag>) {
+        let Some(settings) = &mut self.changed else { return };
+        for added in all.extract_if(.., |flag| flag.name == "--add-dir").flat_map(|flag| flag.values) {
+            let list = &mut settings["permissions"]["additionalDirectories"];
+            let mut folders = list.as_array().cloned().unwrap_or_default();
+            folders.push(json!(folder.join(paths.expand(&added))));
+            *list = json!(folders);
+        }
+    }
+
+    /// A predecessor in the background was given its launch token here.
+    pub fn drop_our_variables(&mut self) {
+        if let Some(variables) = self.changed.as_mut().and_then(|all| all.get_mut("env")?.as_object_mut()) {
+            variables.remove("HANDOFF_TOKEN");
+        }
+    }
+
+    /// A background session has its daemon's environment, and would refuse to edit outside a new worktree.
+    pub fn prepare_for_background<'a>(
+        &mut self,
+        variables: impl Iterator<Item = &'a (String, String)>,
+    ) -> Result<()> {
+        let settings = self.changed.as_mut().with_context(|| say::succession::cannot_extend_flag(FLAG))?;
+        settings["worktree"]["bgIsolation"] = json!("none");
+        for (name, value) in variables {
+            settings["env"][name] = json!(value);
+        }
+        Ok(())
+    }
+
+    /// If anything was changed, takes the old flag out of `all` and returns the new one.
+    pub fn into_flag(self, paths: &Paths, all: &mut Vec<Flag>) -> Result<Option<Flag>> {
+        let Some(changed) = self.changed.filter(|changed| Some(changed) != self.given.as_ref()) else {
+            return Ok(None);
+        };
+        all.retain(|flag| flag.name != FLAG);
+        let mut value = changed.to_string();
+        // What was in a file may be secret, so it stays out of the argument list.
+        if self.is_a_file {
+            let copy = paths.flag_files().join(digest(value.as_bytes()) + ".json");
+            file::replace_transient(&copy, value.as_bytes())?;
+            value = copy.to_string_lossy().into_owned();
+        }
+        Ok(Some(Flag::new(FLAG, Some(&value))))
+    }
+}
+
+/// Whether there is a rule such as `Edit(/src)`, whose meaning may depend on where the file is.
+fn has_own_relative_paths(settings: &Value) -> bool {
+    let text = settings.to_string();
+    text.matches("(/").count() > text.matches("(//").count() || text.contains("\"./")
+}

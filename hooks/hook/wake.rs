@@ -1,0 +1,32 @@
+//! Starts a turn with no typing, after the user has cleared the conversation on a note that says `continue`.
+
+use crate::notes::{Note, OnResume};
+use crate::os::run::poll;
+use crate::say;
+use crate::session::State;
+use crate::session::turn::Activity;
+use crate::store::Ledger;
+use anyhow::Result;
+use std::io::Write;
+use std::time::Duration;
+
+/// The ordinary hook for the same event loads the note, and has this long to do so.
+const MOST_WAIT: Duration = Duration::from_secs(30);
+/// The exit code with which the words on stderr start a turn.
+const START_A_TURN: i32 = 2;
+
+pub fn wake(ledger: &Ledger) -> Result<()> {
+    // The scheduled jobs of the session before are recorded first, as the end of a turn.
+    let has_opened = |state: &State| state.turn.since.is_some() && state.turn.activity != Activity::Idle;
+    let state = poll(MOST_WAIT, Duration::from_millis(20), || ledger.read_brief().ok().filter(has_opened));
+    let Some(path) =
+        state.filter(|state| state.turn.activity == Activity::Fresh).and_then(|state| state.inherited.note)
+    else {
+        return Ok(());
+    };
+    if Note::read(&path)?.document.front.on_resume == Some(OnResume::Continue) {
+        write!(std::io::stderr(), "{}", say::recovery::go_on_from(&path))?;
+        std::process::exit(START_A_TURN);
+    }
+    Ok(())
+}

@@ -1,0 +1,73 @@
+//! An agent's own background sessions, each of which stands in for a pane.
+
+use super::{Detection, Foreground, Kind, LIMIT, LivePane, Multiplexer, NewTab};
+use crate::harness::{self, Harness};
+use crate::os::run;
+use crate::say::panes as say;
+use crate::session::client::{BACKGROUND, Pane, PaneAddress, Server};
+use crate::session::ids::PaneId;
+use anyhow::{Result, bail};
+
+pub(super) const KIND: Kind = Kind { name: BACKGROUND, claimed_pane, is_pane_id: |_| false, connect };
+
+struct Jobs(&'static dyn Harness);
+
+/// A job as a pane. The server's `socket` holds the agent's name.
+pub fn pane_of(harness: &dyn Harness, job: &str) -> Pane {
+    let server = Server { kind: BACKGROUND.into(), socket: Some(harness.names().program.into()), pid: None };
+    Pane { address: PaneAddress { server, pane: job.into() }, tab: String::new(), terminal: job.into() }
+}
+
+fn claimed_pane() -> Option<PaneAddress> {
+    harness::ALL.iter().find_map(|&harness| Some(pane_of(harness, &harness.background()?.own_job()?).address))
+}
+
+fn connect(server: Server) -> Box<dyn Multiplexer> {
+    Box::new(Jobs(harness::named(server.socket.as_deref())))
+}
+
+impl Multiplexer for Jobs {
+    fn inspect(&self, pane: &PaneId) -> Result<Option<LivePane>> {
+        let (paths, job) = (harness::paths()?, pane.as_str());
+        if !self.0.background().is_some_and(|background| background.has_job(&paths, job)) {
+            return Ok(None);
+        }
+        let client =
+            self.0.listed_clients(&paths).into_iter().find(|client| client.job.as_deref() == Some(job));
+        Ok(Some(LivePane {
+            pane: pane_of(self.0, job),
+            workspace: String::new(),
+            focused: false,
+            root: client.map(|client| client.pid),
+            foreground: Foreground::Unknown,
+            detection: Detection::Unsupported,
+            not_before: None,
+        }))
+    }
+
+    fn panes_in(&self, _workspace: &str) -> Result<usize> {
+        bail!(say::background_has_no_tabs())
+    }
+
+    fn open(&self, _tab: &NewTab) -> Result<Pane> {
+        bail!(say::background_has_no_tabs())
+    }
+
+    fn close(&self, pane: &PaneId) -> Result<()> {
+        let arguments = self.0.background().map(|background| background.stop_arguments(pane.as_str()));
+        let program = self.0.names().program;
+        run::run(run::command(program)?.args(arguments.iter().flatten()), "", LIMIT * 3)?
+            .output(program)
+            .map(drop)
+    }
+
+    fn screen(&self, _pane: &PaneId) -> Result<String> {
+        bail!(say::background_has_no_tabs())
+    }
+
+    fn styled_screen(&self, _pane: &PaneId) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    fn notify(&self, _pane: &PaneId, _message: &str) {}
+}

@@ -1,0 +1,55 @@
+//! The automatic mode, in which a session hands off by itself at every level.
+
+use serde::{Deserialize, Serialize};
+
+/// The mode ends after this many handoffs in a row with no progress between them.
+pub const MOST_IDLE_HANDOFFS: u8 = 3;
+
+/// How far the work has come. Two that are equal mean that nothing was done in between.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Progress {
+    /// A fingerprint of the work tree and the items.
+    pub mark: String,
+    /// The sum of the session's counts.
+    pub counts: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AutoEvent {
+    On(Progress),
+    Off,
+    HandedOff(Progress),
+    Inherited(Auto),
+    /// The user has heard that the mode ended by itself.
+    Told,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Auto {
+    pub is_on: bool,
+    /// The mode ended for lack of progress, and the user has yet to hear of it.
+    pub has_stalled: bool,
+    idle_handoffs: u8,
+    last: Progress,
+}
+
+impl Auto {
+    pub fn apply(&mut self, event: AutoEvent) {
+        match event {
+            AutoEvent::On(last) => *self = Self { is_on: true, last, ..Self::default() },
+            AutoEvent::Off => *self = Self::default(),
+            AutoEvent::HandedOff(now) => {
+                self.idle_handoffs = if now == self.last { self.idle_handoffs.saturating_add(1) } else { 0 };
+                self.last = now;
+                if self.idle_handoffs >= MOST_IDLE_HANDOFFS {
+                    (self.is_on, self.has_stalled) = (false, true);
+                }
+            }
+            // A successor's counts start at 0.
+            AutoEvent::Inherited(old) => *self = Self { last: Progress { counts: 0, ..old.last }, ..old },
+            AutoEvent::Told => self.has_stalled = false,
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! A few facts about every session, so that a search need not open every ledger.
+//!
+//! They are cached in one file. An entry holds for as long as its ledger has the same length.
+
+use super::Paths;
+use crate::os::file::{self, MIB};
+use crate::os::process;
+use crate::say::system::cannot;
+use crate::session::State;
+use crate::session::client::Process;
+use crate::session::ids::SessionId;
+use crate::session::turn::Activity;
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+/// The cache is written again once this many ledgers have to be read in spite of it.
+const MOST_STALE: usize = 100;
+/// It changes with the rules by which a ledger is read, and the first number with the fields below.
+const VERSION: &str = concat!("1-", env!("SESSION_SOURCE_HASH"));
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Summary {
+    pub session: SessionId,
+    length: u64,
+    pub project: Option<PathBuf>,
+    pub name: Option<String>,
+    /// These two are in milliseconds since 1970, which are quicker to read than dates. 0 is never.
+    pub last_event: i64,
+    pub typed_at: i64,
+    process: Option<Process>,
+    has_ended: bool,
+    pub is_retired: bool,
+    pub has_unfinished_work: bool,
+    pub has_note: bool,
+    pub is_unreadable: bool,
+}
+
+impl Summary {
+    fn of(session: SessionId, length: u64, state: Result<State>) -> Self {
+        let is_unreadable = state.as_ref().map_or(true, |state| state.last_event.is_none() && length > 1);
+        let state = state.unwrap_or_default();
+        Self {
+            session,
+            length,
+            name: state.plain_name().map(str::to_owned),
+            last_event: state.last_event.map_or(0, |at| at.timestamp_millis()),
+            typed_at: state.turn.typed_at.map_or(0, |at| at.timestamp_millis()),
+            process: state.client.process,
+            has_ended: state.turn.activity == Activity::Ended,
+            is_retired: state.succession.successor().is_some(),
+            has_unfinished_work: state.has_unfinished_work(),
+            has_note: !state.succession.notes.is_empty(),
+            is_unreadable,
+            project: state.client.project,
+        }
+    }
+
+    /// `None` if the session has not ended and its client is unknown.
+    pub fn is_running(&self) -> Option<bool> {
+        if self.has_ended { Some(false) } else { self.process.map(process::is_alive) }
+    }
+}
+
+fn cached(paths: &Paths) -> Option<Vec<Summary>> {
+    let bytes = file::read(&paths.index(), 256 * MIB).ok()??;
+    serde_json::from_str(str::from_utf8(&bytes).ok()?.strip_prefix(VERSION)?).ok()
+}
+
+/// Every session, the most recently active first.
+pub fn all(paths: &Paths) -> Result<Vec<Summary>> {
+    let entries = match std::fs::read_dir(paths.sessions()) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Vec::new()),
+        other => other.with_context(|| cannot("list", &paths.sessions()))?,
+    };
+    let cached = cached(paths).unwrap_or_default().into_iter();
+    let mut known: HashMap<SessionId, Summary> =
+        cached.map(|summary| (summary.session.clone(), summary)).collect();
+    let (mut all, mut stale) = (Vec::new(), 0);
+    for entry in entries {
+        let entry = entry?;
+        let name = entry.file_name();
+        let Some(session) = name.to_str().and_then(|name| name.strip_suffix(".jsonl")?.parse().ok()) else {
+            continue;
+        };
+        // It may have been pruned just now.
+        let Ok(length) = entry.metadata().map(|file| file.len()) else { continue };
+        all.push(
+            known
+                .remove(&session)
+                .filter(|summary| summary.length == length && !summary.is_unreadable)
+                .unwrap_or_else(|| {
+                    stale += 1;
+                    let state = paths.ledger(&session).read_brief();
+                    Summary::of(session, length, state)
+                }),
+        );
+    }
+    all.sort_by_key(|summary| Reverse(summary.last_event));
+    if stale >= MOST_STALE {
+        // It is only a cache, so a failure to write it is ignored.
+        let _ = file::replace_transient(
+            &paths.index(),
+            (VERSION.to_owned() + &serde_json::to_string(&all)?).as_bytes(),
+        );
+    }
+    Ok(all)
+}

@@ -1,0 +1,37 @@
+//! Switches the automatic mode, and measures the progress that keeps it going.
+
+use crate::say::recovery as say;
+use crate::scope::Scope;
+use crate::session::advice::AdviceEvent;
+use crate::session::auto::{AutoEvent, Progress};
+use crate::session::{Event, State};
+use crate::text::{commas, fingerprint};
+use anyhow::Result;
+
+/// Returns the words that confirm it.
+pub fn switch(scope: &Scope, on: bool) -> Result<String> {
+    let ledger = scope.ledger()?;
+    if !on {
+        return ledger.push(&Event::Auto(AutoEvent::Off)).map(|()| say::auto_off());
+    }
+    let progress = progress(scope, &ledger.read_brief()?);
+    ledger.update(|journal| {
+        journal.push(Event::Auto(AutoEvent::On(progress.clone())));
+        if journal.advice.muted {
+            journal.push(Event::Advice(AdviceEvent::Muted(false)));
+        }
+        Ok(say::auto_on())
+    })
+}
+
+/// If git cannot say, only the counts and the items can show progress.
+pub fn progress(scope: &Scope, state: &State) -> Progress {
+    let notes = scope.settings.notes_folder.as_deref().map(|folder| scope.configured_folder(folder));
+    let except: Vec<_> = notes.into_iter().chain([scope.paths.notes_in_project()]).collect();
+    let tree = scope.repository().ok().flatten().and_then(|repository| repository.fingerprint(&except).ok());
+    let open = commas(state.inbox.open().map(|entry| &entry.item.id));
+    Progress {
+        mark: fingerprint(&format!("{tree:?} {open} {:?}", state.team.received)),
+        counts: scope.policy.counters.keys().map(|name| state.count(name)).sum(),
+    }
+}

@@ -1,0 +1,105 @@
+//! Finds work that was left unfinished, and that nobody has taken over.
+
+use super::rescue;
+use crate::notes::digest::Digest;
+use crate::notes::{Note, Status};
+use crate::say::recovery as say;
+use crate::scope::Scope;
+use crate::session::State;
+use crate::session::ids::SessionId;
+use crate::session::succession::Phase;
+use crate::session::turn::Activity;
+use crate::text::shell_word;
+use anyhow::Result;
+use chrono::{TimeDelta, Utc};
+
+const KEPT_IN_VIEW: TimeDelta = TimeDelta::days(7);
+
+pub struct Unfinished {
+    pub session: SessionId,
+    pub state: State,
+    /// `None` if the session stopped in mid-turn, with no note of that.
+    pub note: Option<Note>,
+}
+
+/// Whether the session stopped in mid-turn after its last note, or with none.
+fn stopped_without_a_note(scope: &Scope, state: &State) -> bool {
+    let has_stopped = state.turn.activity == Activity::Failed || !scope.may_be_live(state);
+    has_stopped
+        && state.turn.is_unfinished()
+        && matches!(state.succession.phase, Phase::Working | Phase::Drafting)
+}
+
+/// The project's unfinished work of the last week, the newest first.
+pub fn all(scope: &Scope) -> Result<impl Iterator<Item = Unfinished>> {
+    let oldest = Utc::now() - KEPT_IN_VIEW;
+    let mut recent = scope.sessions_here()?;
+    recent.retain(|summary| {
+        summary.last_event > oldest.timestamp_millis()
+            && !summary.is_retired
+            && (summary.has_note || summary.has_unfinished_work)
+            && Some(&summary.session) != scope.session.as_ref()
+    });
+    Ok(recent.into_iter().filter_map(move |summary| {
+        let state = scope
+            .paths
+            .ledger(&summary.session)
+            .read_brief()
+            .ok()
+            .filter(|state| !state.client.unattended)?;
+        if stopped_without_a_note(scope, &state) {
+            return Some(Unfinished { session: summary.session, state, note: None });
+        }
+        // Another session's note may have taken the file's place.
+        let note = Note::read(&state.succession.notes.last()?.path).ok()?;
+        let front = &note.document.front;
+        let is_left = front.session.as_ref() == Some(&summary.session)
+            && front.status != Status::Done
+            && note.time().0 > oldest
+            && (summary.is_running() != Some(true) || state.turn.activity == Activity::Failed);
+        is_left.then_some(Unfinished { session: summary.session, state, note: Some(note) })
+    }))
+}
+
+pub fn newest(scope: &Scope) -> Result<Option<Unfinished>> {
+    Ok(all(scope)?.next())
+}
+
+/// The note from which a successor of `session` starts. One is made if the session stopped without it.
+pub fn current_note(scope: &Scope, session: &SessionId) -> Result<Note> {
+    let state = scope.paths.ledger(session).read_brief()?;
+    let went_on_and_ended = !scope.may_be_live(&state) && state.succession.phase == Phase::Working;
+    match state.succession.notes.last() {
+        Some(saved) if !stopped_without_a_note(scope, &state) && !went_on_and_ended => {
+            Note::read(&saved.path)
+        }
+        _ => Ok(rescue::rescue(scope, Some(session.clone()))?.note),
+    }
+}
+
+impl Unfinished {
+    pub fn name(&self) -> String {
+        self.state.plain_name().map_or_else(|| format!("{:.8}", self.session.as_str()), str::to_owned)
+    }
+
+    /// One line for the user of a new session.
+    pub fn reminder(&self, scope: &Scope) -> Result<String> {
+        if let Some(note) = &self.note {
+            let since = Utc::now() - note.time().0;
+            return Ok(say::unfinished_note(&note.name(), since, note.document.goal(), scope.names()));
+        }
+        let digest = Digest::on_disk(&scope.of_session(&self.session)?, &self.state).unwrap_or_default();
+        let command = if self.state.team_role() == scope.state()?.team_role() {
+            format!("{} --resume", scope.names().skill)
+        } else {
+            format!("handoff start {}", shell_word(&self.name()))
+        };
+        let since = Utc::now() - self.state.last_event.unwrap_or_default();
+        Ok(say::unfinished_session(
+            &self.name(),
+            since,
+            &crate::notes::secrets::redact(digest.last_prompt()),
+            &command,
+        ))
+    }
+}
