@@ -24,8 +24,10 @@ use std::time::Duration;
 /// The variable in which a successor's client is given `<old session>:<token>`.
 pub const TOKEN: &str = "HANDOFF_TOKEN";
 
+/// The variable that puts a new client's first session in the automatic mode.
+pub const AUTO: &str = "HANDOFF_AUTO";
 /// Our own variables, which belong to one launch.
-const LAUNCH_VARIABLES: [&str; 3] = ["HANDOFF_BIN", mux::LAUNCH_DIR, TOKEN];
+const LAUNCH_VARIABLES: [&str; 4] = ["HANDOFF_BIN", mux::LAUNCH_DIR, TOKEN, AUTO];
 /// Beside the agent's own settings, these reach a new client: cloud providers, proxies, and our tools.
 const PASSED_PREFIXES: [&str; 8] =
     ["AWS_", "AZURE_", "GH_", "GITHUB_", "GOOGLE_", "HANDOFF_", "OTEL_", "XDG_"];

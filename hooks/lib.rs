@@ -29,6 +29,8 @@ mod team;
 
 mod succession;
 
+mod board;
+
 mod cli;
 mod hook;
 

@@ -9,12 +9,13 @@ use crate::session::client::{Client, Pane, Process};
 use crate::session::context::{Gauge, Limit};
 use crate::session::ids::SessionId;
 use crate::session::policy::Policy;
+use crate::session::role::{Role, TeamRole};
 use crate::session::{State, ownership};
 use crate::store::index::{self, Summary};
 use crate::store::settings::Settings;
 use crate::store::{Ledger, Paths, clients, faults};
 use crate::text::commas;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone)]
@@ -49,14 +50,23 @@ impl Scope {
 
     /// The scope of `session`, in its own project if its ledger names one.
     pub fn of_session(&self, session: &SessionId) -> Result<Self> {
-        let client = self.paths.ledger(session).read_brief()?.client;
-        let project = client.project.unwrap_or_else(|| self.project.clone());
+        Ok(self.with_session(session, &self.paths.ledger(session).read_brief()?))
+    }
+
+    /// As [`Self::of_session`], for a caller that has read the session's state.
+    pub fn with_session(&self, session: &SessionId, state: &State) -> Self {
+        let project = state.client.project.clone().unwrap_or_else(|| self.project.clone());
         let inside = self.inside && self.session.as_ref() == Some(session);
-        Ok(Self {
+        Self {
             session: Some(session.clone()),
             inside,
-            ..Self::new(self.paths.clone(), self.harness, project)
-        })
+            ..Self::new(self.paths.clone(), self.harness_of(state), project)
+        }
+    }
+
+    /// The harness of the agent that a session runs in.
+    pub fn harness_of(&self, _state: &State) -> &'static dyn Harness {
+        self.harness
     }
 
     pub fn names(&self) -> &'static AgentNames {
@@ -195,6 +205,35 @@ impl Scope {
             .collect();
         ensure!(fitting.len() < 2, say::recovery::several_sessions(&commas(fitting.iter().take(10))));
         fitting.first().copied().cloned().with_context(|| say::recovery::no_such_session(given))
+    }
+
+    /// This scope, or outside any session that of the one that a person would mean: the project's only
+    /// running session, or its only running operator, or with none running its only session at all.
+    pub fn or_obvious_session(self) -> Result<Self> {
+        if self.session.is_some() {
+            return Ok(self);
+        }
+        let mut choices = self.sessions_here()?;
+        choices.retain(|summary| !summary.is_retired && !summary.is_unreadable);
+        let is_running = |summary: &Summary| summary.is_running() != Some(false);
+        let is_an_operator = |summary: &Summary| {
+            TeamRole::from_name(summary.member.as_deref().unwrap_or_default()).role == Role::Operator
+        };
+        if choices.iter().any(is_running) {
+            choices.retain(is_running);
+        }
+        let operators: Vec<&Summary> = choices.iter().filter(|summary| is_an_operator(summary)).collect();
+        match (&choices[..], &operators[..]) {
+            ([], _) => bail!(say::system::no_session(self.names())),
+            ([only], _) | (_, &[only]) => self.of_session(&only.session),
+            _ => {
+                let names = choices
+                    .iter()
+                    .take(10)
+                    .map(|summary| summary.name.clone().unwrap_or(summary.session.to_string()));
+                bail!(say::board::no_obvious_session(&commas(names)))
+            }
+        }
     }
 
     /// The current branch, for a caller that only uses it to choose a name or a note.

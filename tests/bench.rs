@@ -267,6 +267,24 @@ fn streams(lab: &Lab, huge: &Session) -> bool {
     recall_holds && recap_holds && speed >= 300.0 && memory < 50.0
 }
 
+/// Each of the 50 live sessions has a ledger of 200 events and a transcript of 1 MB.
+fn board(lab: &Lab) -> bool {
+    let (live, over) = (busy(lab, "live", 200, MB), lab.started("over", ""));
+    over.prompt("go on");
+    over.stop("Done.");
+    over.hook("SessionEnd.exit", json!({}));
+    live.prompt("good night");
+    for (model, copies) in [(&live, 49), (&over, 9950)] {
+        let ledger = lab.read(model.ledger());
+        (0..copies)
+            .for_each(|copy| drop(lab.write(lab.session(&format!("{}-{copy}", model.id)).ledger(), &ledger)));
+    }
+    let (seconds, memory) =
+        stream(&live, &["board", "--json"], |board| board["sessions"].as_array().unwrap().len() == 50);
+    println!("board, 10,000 ledgers and 50 live: {seconds:.3} s (budget 0.1), {memory:.1} MB (budget 50)");
+    seconds < 0.1 && memory < 50.0
+}
+
 /// Gives one of our parsers an input of some thousands of lines.
 type Feed = fn(&Session, usize);
 
@@ -363,7 +381,7 @@ fn main() -> ExitCode {
     lab.executables = lab.home.join(".claude/handoff/bin");
     lab.configure("[thresholds]\npost = 12\n");
     let huge = busy(&lab, "huge", 200, 1000 * MB);
-    let holds = [hooks(&lab, &huge), streams(&lab, &huge), growth()];
+    let holds = [hooks(&lab, &huge), streams(&lab, &huge), board(&Lab::new()), growth()];
     assert_eq!(lab.faults(), "");
-    if holds == [true; 3] { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if holds == [true; 4] { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -1,11 +1,15 @@
 //! The commands. Their names, flags and exit codes are a public interface: add, never rename.
 
-use super::{count, dispatch, draft, install, item, pane, recall, resume, role, save, start, status, tokens};
+use super::{
+    board, count, dispatch, draft, install, item, pane, recall, resume, role, save, start, status, team,
+    tokens,
+};
 use crate::session::ids::{SessionId, Token};
 use clap::{CommandFactory, Parser, Subcommand};
 
 const EXAMPLES: &str = "\
 Examples:
+  handoff board                   What waits for you, and how each session is doing
   handoff status                  This session's counts and context, or the recent sessions
   handoff log                     Why each count moved
   handoff resume add-login        Take up a note in a new session
@@ -20,9 +24,9 @@ In a session, the handoff skill does a whole handoff. Exit 0 is done, 1 is refus
 pub struct Cli {
     #[command(subcommand)]
     pub verb: Verb,
-    /// The session to use, in place of the one that runs the command
-    #[arg(long, global = true, value_name = "ID", display_order = 900)]
-    pub session: Option<SessionId>,
+    /// The session to use, in place of the one that runs the command: a name, an id or an id's start
+    #[arg(long, global = true, value_name = "SESSION", display_order = 900)]
+    pub session: Option<String>,
     /// Print JSON
     #[arg(long, global = true, display_order = 901)]
     pub json: bool,
@@ -30,6 +34,11 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum Verb {
+    /// Show what waits for you, how each session is doing, and what happened while you were away
+    Board(board::Arguments),
+    /// Bring up a team of an operator, a planner and an orchestrator
+    #[command(subcommand)]
+    Team(team::Verb),
     /// Show a session's counts and context; outside a session, list the recent ones
     Status(status::Arguments),
     /// Show why each count moved, and the steps of a handoff
@@ -103,7 +112,7 @@ pub enum Verb {
     Rescue {
         /// By default, the latest such session of this project
         #[arg(value_name = "SESSION")]
-        lost: Option<SessionId>,
+        lost: Option<String>,
     },
     /// Start a successor in a new tab; the old pane closes once it has taken over
     #[command(after_help = "Examples:\n  handoff start\n  handoff start \

@@ -1,6 +1,7 @@
 //! The `handoff` command: parse the arguments, find the session, run one command, pick the exit code.
 
 mod args;
+mod board;
 mod cancel;
 mod close;
 mod config;
@@ -22,11 +23,13 @@ mod start;
 mod status;
 mod statusline;
 mod suggestion;
+mod team;
 mod tokens;
 mod verify;
 
 use crate::os::file::{self, MIB, TextFile};
 use crate::scope::Scope;
+use crate::session::State;
 use crate::session::ids::SessionId;
 use crate::store::Paths;
 use crate::{harness, launch, say};
@@ -69,14 +72,17 @@ pub fn run_command() -> ExitCode {
 
 fn run(cli: Cli) -> Result<()> {
     let out = &Out { json: cli.json };
-    let any = || scope(cli.session.clone(), Reach::AnySession);
-    let own = || scope(cli.session.clone(), Reach::OwnSession);
+    let any = || scope(cli.session.as_deref(), Reach::AnySession);
+    let own = || scope(cli.session.as_deref(), Reach::OwnSession);
+    let obvious = || any()?.or_obvious_session();
     match cli.verb {
         Verb::Status(arguments) => status::run(&any()?, &arguments, out),
-        Verb::Log => log::run(&any()?, out),
+        Verb::Board(arguments) => board::run(&any()?, &arguments, out),
+        Verb::Team(verb) => team::run(&own()?, verb, out),
+        Verb::Log => log::run(&obvious()?, out),
         Verb::Count(arguments) => count::run(&own()?, &arguments, out),
         Verb::Role(arguments) => role::run(&own()?, arguments, out),
-        Verb::Item(verb) => item::run(&if verb.only_reads() { any() } else { own() }?, verb, out),
+        Verb::Item(verb) => item::run(&if verb.only_reads() { obvious() } else { own() }?, verb, out),
         Verb::Auto { off } => out.say(&crate::succession::auto::switch(&own()?, !off)?),
         Verb::Defer => suggestion::defer(&own()?, out),
         Verb::Mute { undo } => suggestion::mute(&own()?, !undo, out),
@@ -109,21 +115,39 @@ fn run(cli: Cli) -> Result<()> {
 
 /// Finds the session by `--session`, or else by the environment. Inside a session the project is always
 /// that session's own, whatever folder the command runs in and whichever session it names.
-fn scope(named: Option<SessionId>, reach: Reach) -> Result<Scope> {
+fn scope(named: Option<&str>, reach: Reach) -> Result<Scope> {
     let (paths, harness) = (harness::paths()?, harness::current());
     let environment = harness.environment();
     let own: Option<SessionId> = environment.session.map(|id| id.parse()).transpose()?;
-    let inside = own.is_some() && (named.is_none() || named == own);
-    ensure!(inside || own.is_none() || reach == Reach::AnySession, say::system::another_session());
-    let session = named.or(own.clone());
-    let recorded = match own.or(session.clone()).map(|session| paths.ledger(&session).read_brief()) {
-        Some(Ok(state)) => state.client.project,
+    let state = match own.as_ref().map(|session| paths.ledger(session).read_brief()) {
+        Some(Ok(state)) => state,
         // A command that changes something must not do it in a project that was only guessed.
         Some(Err(error)) if reach == Reach::OwnSession => return Err(error),
-        Some(Err(_)) | None => None,
+        Some(Err(_)) | None => State::default(),
     };
-    let project = recorded.or(environment.project).map_or_else(|| project_here(&paths), Ok)?;
-    Ok(Scope { session, inside, ..Scope::new(paths, harness, project) })
+    let project = state.client.project.or(environment.project).map_or_else(|| project_here(&paths), Ok)?;
+    let scope = Scope { inside: own.is_some(), session: own, ..Scope::new(paths, harness, project) };
+
+    let Some(named) = named.filter(|named| scope.session.as_ref().is_none_or(|own| own.as_str() != *named))
+    else {
+        return Ok(scope);
+    };
+    let session = find_session(&scope, named)?;
+    if !scope.inside {
+        return scope.of_session(&session);
+    }
+    let inside = scope.session.as_ref() == Some(&session);
+    ensure!(inside || reach == Reach::AnySession, say::system::another_session());
+    let harness = scope.of_session(&session)?.harness;
+    Ok(Scope { session: Some(session), inside, harness, ..scope })
+}
+
+/// What is neither a session's name nor the form of an id is bad usage.
+fn find_session(scope: &Scope, named: &str) -> Result<SessionId> {
+    scope.find_session(named).map_err(|error| match named.parse::<SessionId>() {
+        Ok(_) => error,
+        Err(bad_id) => Usage(format!("{error}; {bad_id}")).into(),
+    })
 }
 
 /// The current folder if it has notes of its own, and otherwise the repository that it is in.

@@ -11,7 +11,7 @@ use unicode_width::UnicodeWidthStr;
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const WARNING: Style = AnsiColor::Yellow.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
-const HEADING: Style = Style::new().bold();
+pub const HEADING: Style = Style::new().bold();
 
 pub struct Out {
     pub json: bool,

@@ -3,10 +3,13 @@
 use super::out::{self, Out, table};
 use crate::harness::LaunchOptions;
 use crate::mux::AgentStatus;
+use crate::notes::digest::Digest;
+use crate::notes::secrets;
 use crate::panes::children::{self, Program};
 use crate::panes::{self, Child, PaneLedger, Row, Suggestion, sweep};
 use crate::say::panes as say;
 use crate::scope::Scope;
+use crate::session::State;
 use crate::session::ids::PaneId;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -51,6 +54,9 @@ pub enum Verb {
         /// Change nothing
         #[arg(long)]
         dry_run: bool,
+        /// Nobody reads the output, so the session is told at its next event
+        #[arg(long, hide = true)]
+        unheard: bool,
     },
 }
 
@@ -129,10 +135,11 @@ pub fn run(scope: &Scope, verb: Verb, out: &Out) -> Result<()> {
             };
             children::spawn(scope, name, cwd.map_or(Ok(scope.project.clone()), path::absolute)?, program)?
         }
-        Verb::List => return list(&ledgers, out),
-        Verb::Sweep { dry_run } => {
+        Verb::List => return list(scope, &ledgers, out),
+        Verb::Sweep { dry_run, unheard } => {
             let mut report = sweep::Report { dry_run, ..sweep::Report::default() };
-            let swept = sweep::sweep(scope, &mut report);
+            let swept = sweep::sweep(scope, &last_reply, &mut report);
+            report.record(scope, scope.inside && !unheard)?;
             out::warn_of(report.failed.iter().map(|row| say::keeps_its_row(&row.pane_id, &row.reason)));
             return out::json(&report).and(swept);
         }
@@ -140,8 +147,17 @@ pub fn run(scope: &Scope, verb: Verb, out: &Out) -> Result<()> {
     out.report(&row, || say::recorded(&row.pane()))
 }
 
-fn list(ledgers: &[PaneLedger], out: &Out) -> Result<()> {
-    let rows: Vec<Row> = ledgers.iter().map(PaneLedger::rows).collect::<Result<Vec<_>>>()?.concat();
+fn last_reply(child: &Scope, state: &State) -> Option<String> {
+    Digest::on_disk(child, state).ok()?.last_reply.as_deref().map(secrets::redact)
+}
+
+fn list(scope: &Scope, ledgers: &[PaneLedger], out: &Out) -> Result<()> {
+    let mut rows: Vec<Row> = ledgers.iter().map(PaneLedger::rows).collect::<Result<Vec<_>>>()?.concat();
+    for row in rows.iter_mut().filter(|row| !row.is_closed()) {
+        if let Some(status) = panes::live_status(scope, row) {
+            row.set("status", status);
+        }
+    }
     let cells = |row: &Row| {
         ["pane_id", "agent", "status", "suggestion", "orchestrator_pane_id", "note"]
             .map(|key| row.text(key).unwrap_or_else(|| "-".into()))

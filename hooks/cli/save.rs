@@ -6,7 +6,7 @@ use crate::notes::{Document, NotesFolder, OnResume, Status, find};
 use crate::os::file::{self, MIB};
 use crate::say;
 use crate::scope::Scope;
-use crate::session::ids::{SessionId, Slug};
+use crate::session::ids::Slug;
 use crate::succession::save::{self, Request, Saved};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
@@ -70,7 +70,8 @@ fn read_draft(scope: &Scope, path: &Path) -> Result<String> {
     file::read_text(path, MIB)?.with_context(|| say::notes::no_draft(path))?.intact()
 }
 
-pub fn rescue(scope: &Scope, session: Option<SessionId>, out: &Out) -> Result<()> {
+pub fn rescue(scope: &Scope, named: Option<String>, out: &Out) -> Result<()> {
+    let session = named.map(|named| super::find_session(scope, &named)).transpose()?;
     report(&crate::succession::rescue::rescue(scope, session)?, None, out)
 }
 

@@ -27,6 +27,16 @@ pub struct Options {
     background: bool,
 }
 
+impl Options {
+    /// With the settings in place of what was not given.
+    pub fn resolved(&self, scope: &Scope) -> start::Options {
+        start::Options {
+            timeout: Duration::from_secs(self.timeout.unwrap_or(scope.settings.start_timeout)),
+            in_background: self.background || scope.settings.start_in_background,
+        }
+    }
+}
+
 pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
     let (value, words) = outcome(scope, arguments.note.as_deref(), &arguments.how)?;
     out.report(&value, || words)
@@ -34,10 +44,7 @@ pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
 
 /// Starts the successor, and gives the result as JSON and in words.
 pub fn outcome(scope: &Scope, note: Option<&str>, how: &Options) -> Result<(Value, String)> {
-    let timeout = Duration::from_secs(how.timeout.unwrap_or(scope.settings.start_timeout));
-    let options =
-        start::Options { timeout, in_background: how.background || scope.settings.start_in_background };
-    Ok(match start::start(scope, note, &options)? {
+    Ok(match start::start(scope, note, &how.resolved(scope))? {
         Started::ByHand { prompt } => {
             let words = if scope.inside { say::go_on_by_hand } else { say::open_it_yourself };
             (json!({"started": false, "prompt": prompt}), words(&mux::names(), &prompt))

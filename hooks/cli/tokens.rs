@@ -2,11 +2,11 @@
 
 use super::out::{self, Out, table};
 use crate::dispatch::tokens::{self, MAIN, Period, Totals, UsageRow};
+use crate::harness::Harness;
 use crate::say::dispatch as say;
 use crate::scope::Scope;
-use crate::session::ids::SessionId;
 use anyhow::{Context, Result};
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use serde_json::json;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -24,23 +24,35 @@ pub struct Arguments {
     until: Option<DateTime<Utc>>,
 }
 
-fn time(text: &str) -> Result<DateTime<Utc>, String> {
+/// A time, a date, or a span before now such as `8h`.
+pub fn time(text: &str) -> Result<DateTime<Utc>, String> {
+    for (unit, minutes) in [('m', 1), ('h', 60), ('d', 24 * 60)] {
+        if let Some(Ok(count)) = text.strip_suffix(unit).map(str::parse::<u16>) {
+            return Ok(Utc::now() - TimeDelta::minutes(i64::from(count) * minutes));
+        }
+    }
     crate::notes::time(text).map(|time| time.to_utc()).ok_or_else(say::time_forms)
 }
 
-fn transcript(scope: &Scope, source: Option<&str>) -> Result<PathBuf> {
-    let session = match source.map(|source| (source, source.parse::<SessionId>())) {
-        None => scope.session_id()?.clone(),
-        Some((source, Ok(id))) if !source.ends_with(".jsonl") && !PathBuf::from(source).is_file() => id,
-        Some((path, _)) => return Ok(path.into()),
+/// The transcript that `source` names, and the harness that reads it.
+fn transcript(scope: &Scope, source: Option<&str>) -> Result<(&'static dyn Harness, PathBuf)> {
+    let scope = match source {
+        None => scope.clone().or_obvious_session()?,
+        Some(path) if path.ends_with(".jsonl") || path.contains('/') || PathBuf::from(path).is_file() => {
+            return Ok((scope.harness, path.into()));
+        }
+        Some(name) => {
+            scope.of_session(&scope.find_session(name).with_context(|| say::no_transcript_of(name))?)?
+        }
     };
-    let scope = scope.of_session(&session)?;
-    scope.transcript(&scope.state()?).with_context(|| say::no_transcript_of(&session))
+    let session = scope.session_id()?.as_str();
+    Ok((scope.harness, scope.transcript(&scope.state()?).with_context(|| say::no_transcript_of(session))?))
 }
 
 pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
     let period = Period { since: arguments.since, until: arguments.until };
-    let rows = tokens::count(scope.harness, &transcript(scope, arguments.source.as_deref())?, period)?;
+    let (harness, transcript) = transcript(scope, arguments.source.as_deref())?;
+    let rows = tokens::count(harness, &transcript, period)?;
     if rows.is_empty() {
         out::warn(&say::no_responses());
     }

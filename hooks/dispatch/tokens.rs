@@ -91,7 +91,7 @@ struct Counter {
 /// Reads a transcript and those of its subagents.
 pub fn count(harness: &dyn Harness, transcript: &Path, period: Period) -> Result<Vec<UsageRow>> {
     let mut counter = Counter::default();
-    harness.read_usage(transcript, &mut |response| counter.add(&response, period))?;
+    harness.read_usage(transcript, period.since, &mut |response| counter.add(&response, period))?;
     Ok(counter.rows)
 }
 

@@ -18,6 +18,7 @@ use crate::session::hook_event::HookEvent;
 use crate::session::ids::SessionId;
 use crate::store::Paths;
 use anyhow::Result;
+use chrono::{DateTime, Utc};
 use std::path::{Path, PathBuf};
 
 pub use claude::{CONFIG_VARIABLE, paths};
@@ -66,8 +67,14 @@ pub trait Harness: Sync {
         is_wanted: &dyn Fn(&[u8]) -> bool,
         visit: &mut dyn FnMut(Record),
     ) -> Result<()>;
-    /// Visits each report of token use, in the session and in its subagents.
-    fn read_usage(&self, transcript: &Path, visit: &mut dyn FnMut(Response)) -> Result<()>;
+    /// Visits each report of token use, in the session and in its subagents. Those from before `since` may be
+    /// skipped.
+    fn read_usage(
+        &self,
+        transcript: &Path,
+        since: Option<DateTime<Utc>>,
+        visit: &mut dyn FnMut(Response),
+    ) -> Result<()>;
 
     /// The agent's own list of its running clients.
     fn listed_clients(&self, paths: &Paths) -> Vec<ListedClient>;
@@ -146,6 +153,10 @@ pub struct ListedClient {
     /// The user gave it that name, and the client did not make it up.
     pub is_named_by_user: bool,
     pub status: ClientStatus,
+    /// When its status last changed.
+    pub since: Option<DateTime<Utc>>,
+    /// Where a message reaches it, whatever its name is by then.
+    pub address: Option<String>,
     /// The background job that it runs, if it does.
     pub job: Option<String>,
 }

@@ -4,7 +4,9 @@ use crate::os::file;
 use crate::say::system as say;
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
-use std::io::Read;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -66,10 +68,36 @@ pub struct Response<'a> {
 }
 
 /// Visits each line, in bounded memory whatever the file's size.
-pub(super) fn each_line(path: &Path, mut visit: impl FnMut(&[u8])) -> Result<()> {
-    let (mut file, _) = file::open(path)?.with_context(|| say::no_transcript_at(path))?;
+pub(super) fn each_line(path: &Path, visit: impl FnMut(&[u8])) -> Result<()> {
+    each_line_since(path, None, visit)
+}
+
+/// A place in the file at which the rows are older than `time`, or else 0. It steps back ever further.
+fn place_before(file: &File, length: u64, time: DateTime<Utc>) -> u64 {
+    const MARK: &[u8] = b"\"timestamp\":\"";
+    let is_older = |&place: &u64| {
+        let mut window = [0; 16 << 10];
+        let read = file.read_at(&mut window, place).unwrap_or_default();
+        let stamps = memchr::memmem::find_iter(&window[..read], MARK).filter_map(|at| {
+            let stamp = window[at + MARK.len()..read].split(|&byte| byte == b'"').next()?;
+            str::from_utf8(stamp).ok()?.parse::<DateTime<Utc>>().ok()
+        });
+        stamps.max().is_some_and(|newest| newest < time)
+    };
+    (15..64).map_while(|power| length.checked_sub(1 << power)).find(is_older).unwrap_or(0)
+}
+
+/// As [`each_line`], but most lines from before `since` are never read.
+pub(super) fn each_line_since(
+    path: &Path,
+    since: Option<DateTime<Utc>>,
+    mut visit: impl FnMut(&[u8]),
+) -> Result<()> {
+    let (mut file, length) = file::open(path)?.with_context(|| say::no_transcript_at(path))?;
+    let first = since.map_or(0, |time| place_before(&file, length, time));
+    file.seek(SeekFrom::Start(first))?;
     let mut buffer = vec![0; BUFFER];
-    let (mut filled, mut skipping) = (0, false);
+    let (mut filled, mut skipping) = (0, first > 0);
     loop {
         let read = file.read(&mut buffer[filled..]).with_context(|| say::cannot("read", path))?;
         if read == 0 {

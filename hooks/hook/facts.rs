@@ -14,6 +14,7 @@ use crate::session::hook_event::{HookEvent, Prompt, Tool, ToolUse};
 use crate::session::react::{Facts, is_just_below_a_level};
 use crate::store::Paths;
 use crate::succession::acknowledge;
+use crate::team::health;
 use crate::{launch, mux, panes};
 use anyhow::Result;
 use std::io::Read;
@@ -84,6 +85,8 @@ pub fn gather<'a>(
         outputs: outputs(scope, &input.event, state),
         setting_problems: scope.settings.problems.clone(),
         has_launch_token: env::var(launch::TOKEN).is_some(),
+        starts_automatic: env::is_on(launch::AUTO),
+        troubles: if input.in_subagent { Vec::new() } else { health::troubles(scope, state) },
         is_launch_prompt: settled == Settled::AnsweredALaunch,
         has_live_goal: matches!(input.event, HookEvent::TurnEnded(_))
             && state.succession.successor().is_some()

@@ -7,8 +7,9 @@ mod ownership;
 mod wake;
 
 use crate::harness::{self, Harness, HookInput};
-use crate::os::env;
+use crate::mux::{self};
 use crate::os::file::{self, MIB};
+use crate::os::{env, run};
 use crate::say::hook::{self as say, Reply};
 use crate::say::{items, succession, system};
 use crate::scope::Scope;
@@ -128,9 +129,10 @@ fn pass(name: &str, paths: Paths, harness: &'static dyn Harness, input: &HookInp
 
     // Reply.
     for notice in &reaction.notices {
-        // Finding the operator means reading other sessions' ledgers, so it is done only for a suggestion.
+        // Finding the operator means reading other sessions' ledgers, so it is done only where it is needed.
         let operator = match notice {
             Notice::Suggestion(_) => team::operator_of(&scope, &ledger.read_brief()?),
+            Notice::SendAgain(_) => team::operators_address(&scope, &ledger.read_brief()?),
             _ => None,
         };
         reply.add(notice, scope.names(), operator.as_deref());
@@ -138,14 +140,32 @@ fn pass(name: &str, paths: Paths, harness: &'static dyn Harness, input: &HookInp
     for follow_up in reaction.follow_ups {
         scope.tolerate(name, carry_out(&scope, &facts.client, follow_up, &mut reply));
     }
+    if !reply.alerts.is_empty() {
+        scope.tolerate("notify", notify(&scope, &reply.alerts.join("\n")));
+    }
     Ok(reply)
+}
+
+/// Reaches the user by their own command and by the multiplexer. The client itself tells its terminal.
+fn notify(scope: &Scope, words: &str) -> Result<()> {
+    if let Some(command) = &scope.settings.notify_command {
+        run::start_users_command(command, &format!("{words}\n"))?;
+    }
+    if let Ok(own) = scope.callers_pane() {
+        mux::connect(&own.pane.address.server)?.alert(own.pane.id(), words);
+    }
+    Ok(())
 }
 
 /// Lets the session's shell find `handoff` by the bare name that the permission rules allow. It also drops
 /// the launch token, which a client started from that shell would otherwise answer.
 fn prepare_shell(harness: &dyn Harness) -> Result<()> {
     let folder = shell_word(&env::executables_folder()?.to_string_lossy());
-    harness.prepare_shell(&format!("export PATH={folder}:\"$PATH\"\nunset {}", launch::TOKEN))
+    harness.prepare_shell(&format!(
+        "export PATH={folder}:\"$PATH\"\nunset {} {}",
+        launch::TOKEN,
+        launch::AUTO
+    ))
 }
 
 fn carry_out(scope: &Scope, client: &Client, follow_up: FollowUp, reply: &mut Reply) -> Result<()> {
@@ -168,6 +188,7 @@ fn carry_out(scope: &Scope, client: &Client, follow_up: FollowUp, reply: &mut Re
             reply.to_user.extend(reminder.as_deref().map(say::signed));
             Ok(())
         }
+        FollowUp::JoinTeam => team::roster::join(scope),
         FollowUp::RegisterClient => clients::register(paths, client.process, &scope.project, session),
         FollowUp::PruneOldFiles => prune::remove_stale_files(paths),
         FollowUp::PassItemsOn => {
@@ -175,6 +196,8 @@ fn carry_out(scope: &Scope, client: &Client, follow_up: FollowUp, reply: &mut Re
         }
         FollowUp::ClosePane => close::close_if_idle(scope),
         FollowUp::SweepChildren if panes::describe_children(scope, &scope.state()?).is_empty() => Ok(()),
-        FollowUp::SweepChildren => close::detach(&["pane", "sweep", "--session", session.as_str()]),
+        FollowUp::SweepChildren => {
+            close::detach(&["pane", "sweep", "--unheard", "--session", session.as_str()])
+        }
     }
 }

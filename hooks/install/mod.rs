@@ -118,7 +118,7 @@ pub fn uninstall(paths: &Paths, agent: &dyn Installer, purge: bool, log: &mut Lo
         ours.push(link(paths));
     }
     if purge {
-        ours.extend([paths.sessions(), paths.clients(), paths.panes(), paths.flag_files()]);
+        ours.extend([paths.sessions(), paths.clients(), paths.panes(), paths.flag_files(), paths.roster()]);
         ours.extend([paths.faults(), paths.older_faults(), paths.prune_stamp(), paths.index()]);
     } else if paths.sessions().exists() {
         log.remarks.push(say::ledgers_stay(&paths.sessions()));

@@ -1,6 +1,7 @@
 //! herdr, through its command line.
 //!
-//! A successor is started with `tab create` and `pane run`, not `agent start`, which reports
+//! A successor is started with `layout.apply` on herdr's socket, which needs none of the user's shell, or
+//! failing that with `tab create` and `pane run`. It is not started with `agent start`, which reports
 //! failure for a healthy agent whose first turn is long. Only the pane id is taken from the
 //! environment; the tab and workspace there go stale when a pane moves.
 
@@ -15,8 +16,11 @@ use anyhow::{Context, Result, bail, ensure};
 use chrono::{DateTime, TimeDelta, Utc};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::net::UnixStream;
 use std::process::Command;
+use std::time::Duration;
 
 const NAME: &str = "herdr";
 pub(super) const KIND: Kind =
@@ -94,6 +98,39 @@ impl Herdr {
     /// The part of the answer at `result.<key>`.
     fn ask<T: DeserializeOwned>(&self, arguments: &[&str], key: &str) -> Result<T> {
         result(self.call(arguments)?, key)
+    }
+
+    /// Opens the tab with no help from the user's shell. `None` if this herdr cannot do that.
+    fn apply_layout(&self, tab: &NewTab, label: &str) -> Result<Option<PaneId>> {
+        let Some(Ok(mut socket)) = self.0.socket.as_ref().map(UnixStream::connect) else { return Ok(None) };
+        // The pane goes when its command ends, so after a failure this keeps the last words on the screen.
+        let command = json!(["/bin/sh", "-c", "\"$0\" launch \"$1\" || read -r _", tab.handoff, tab.token]);
+        let root = json!({"type": "pane", "cwd": tab.folder, "command": command, "env": {LAUNCH_DIR: tab.launch_dir}});
+        let params = json!({"workspace_id": tab.beside.workspace, "tab_label": label, "focus": tab.focus, "root": root});
+        socket.set_read_timeout(Some(LIMIT))?;
+        socket.write_all(
+            format!("{}\n", json!({"id": "handoff", "method": "layout.apply", "params": params})).as_bytes(),
+        )?;
+        let mut line = String::new();
+        BufReader::new(socket)
+            .read_line(&mut line)
+            .with_context(|| crate::say::system::no_answer(NAME, LIMIT.as_secs()))?;
+        let answer: Value = serde_json::from_str(&line).unwrap_or_default();
+        if answer["error"].is_object() {
+            return Ok(None);
+        }
+        let pane = answer["result"]["layout"]["root"]["pane_id"].as_str();
+        Ok(Some(pane.with_context(|| say::answered_nonsense(NAME, &line, "JSON"))?.into()))
+    }
+
+    /// Whether closing `workspace` would close the workspaces of its repository's linked worktrees too.
+    fn heads_a_group(&self, workspace: &str) -> Result<bool> {
+        let all: Vec<Value> = self.ask(&["workspace", "list"], "workspaces")?;
+        let own = all.iter().find(|listed| listed["workspace_id"] == workspace).map(|own| &own["worktree"]);
+        let Some(own) = own.filter(|own| own.is_object() && own["is_linked_worktree"] != true) else {
+            return Ok(false);
+        };
+        Ok(all.iter().filter(|listed| listed["worktree"]["repo_key"] == own["repo_key"]).count() > 1)
     }
 
     fn pane(&self, info: &PaneInfo) -> Pane {
@@ -180,6 +217,9 @@ impl Multiplexer for Herdr {
         // A label of exactly `--session` would be taken for a global flag.
         let label = one_line(tab.label, 100);
         let label = if label.starts_with("--") { format!(" {label}") } else { label };
+        if let Some(pane) = self.apply_layout(tab, &label)? {
+            return Ok(self.pane(&self.ask(&["pane", "get", id(&pane)?], "pane")?));
+        }
         let folder = tab.folder.to_string_lossy();
         let (handoff, launch_dir) = (
             format!("HANDOFF_BIN={}", tab.handoff.display()),
@@ -198,6 +238,12 @@ impl Multiplexer for Herdr {
     }
 
     fn close(&self, pane: &PaneId) -> Result<()> {
+        // With its confirmation switched off, herdr would close the whole group without a word.
+        let workspace = self.ask::<PaneInfo>(&["pane", "get", id(pane)?], "pane")?.workspace_id;
+        ensure!(
+            self.panes_in(&workspace)? > 1 || !self.heads_a_group(&workspace)?,
+            say::would_close_a_group()
+        );
         self.ask::<String>(&["pane", "close", id(pane)?], "type").map(drop)
     }
 
@@ -205,12 +251,21 @@ impl Multiplexer for Herdr {
         succeeded(self.call(&["pane", "read", id(pane)?, "--source", "visible", "--lines", "30"])?)
     }
 
-    fn styled_screen(&self, _pane: &PaneId) -> Result<Option<String>> {
-        Ok(None)
+    fn styled_screen(&self, pane: &PaneId) -> Result<Option<String>> {
+        succeeded(self.call(&["pane", "read", id(pane)?, "--source", "visible", "--format", "ansi"])?)
+            .map(Some)
     }
 
     fn name_agent(&self, pane: &PaneId, name: &str) {
-        let _ = self.call(&["agent", "rename", pane.as_str(), &agent_name(name)]);
+        // herdr takes about a second to notice an agent, and gives a name to only one.
+        let mut nth = 1;
+        run::poll(Duration::from_secs(3), Duration::from_millis(100), || {
+            let unique = agent_name(&if nth == 1 { name.to_owned() } else { format!("{name}-{nth}") });
+            let ran = self.call(&["agent", "rename", pane.as_str(), &unique]);
+            let code = ran.map(|ran| error_of(&ran)["code"].clone()).unwrap_or_default();
+            nth += u32::from(code == "agent_name_taken");
+            (code != "agent_name_taken" && code != "agent_not_found").then_some(())
+        });
     }
 
     fn notify(&self, _pane: &PaneId, message: &str) {

@@ -53,6 +53,10 @@ pub trait Multiplexer {
     fn keep_on_exit(&self, _pane: &PaneId, _keep: bool) {}
     fn name_agent(&self, _pane: &PaneId, _name: &str) {}
     fn notify(&self, pane: &PaneId, message: &str);
+    /// Draws the attention of a user who is not looking at the multiplexer.
+    fn alert(&self, pane: &PaneId, message: &str) {
+        self.notify(pane, message);
+    }
 }
 
 /// A pane as the multiplexer reports it now.

@@ -1,13 +1,14 @@
 //! tmux, through its command line.
 
 use super::{Detection, Foreground, Kind, LAUNCH_DIR, LIMIT, LivePane, Multiplexer, NewTab};
-use crate::os::{env, run};
+use crate::os::{env, file, run};
 use crate::say::panes as say;
 use crate::session::client::{Pane, PaneAddress, Server};
 use crate::session::ids::PaneId;
-use crate::text::one_line;
+use crate::text::{one_line, terminal_notification};
 use anyhow::{Result, bail, ensure};
 use chrono::DateTime;
+use std::io::Write;
 
 const NAME: &str = "tmux";
 pub(super) const KIND: Kind =
@@ -133,6 +134,17 @@ impl Multiplexer for Tmux {
     fn keep_on_exit(&self, pane: &PaneId, keep: bool) {
         let option = if keep { ["-p", "remain-on-exit", "on"] } else { ["-p", "-u", "remain-on-exit"] };
         let _ = self.on_pane("set-option", pane, &option);
+    }
+
+    /// tmux passes a notification on only if it is wrapped, and a client refuses to print a wrapped one for a
+    /// hook. So it is written to the pane's terminal from here. The bell marks the window.
+    fn alert(&self, pane: &PaneId, message: &str) {
+        let Ok(terminal) = self.on_pane("display-message", pane, &["-p", "#{pane_tty}"]) else { return };
+        let wrapped = format!("\x1bPtmux;\x1b{}\x1b\\\x07", terminal_notification(message));
+        let _ = file::options()
+            .write(true)
+            .open(terminal.trim())
+            .and_then(|mut tty| tty.write_all(wrapped.as_bytes()));
     }
 
     fn notify(&self, pane: &PaneId, message: &str) {

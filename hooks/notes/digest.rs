@@ -10,7 +10,7 @@ use crate::session::role::{Role, answers_to};
 use crate::session::team::Signal;
 use crate::session::turn::Turn;
 use crate::text::markdown::bullet;
-use crate::text::{clip, clip_middle, one_line};
+use crate::text::{clip_middle, one_line};
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 use indexmap::{IndexMap, IndexSet};
@@ -91,7 +91,7 @@ impl Digest {
                 self.add_prompt(&say::draft::relayed(&name, &text));
             }
             Record::Said { speaker: Speaker::Assistant, text, .. } => {
-                self.last_reply = Some(clip(text.trim(), LONGEST_PROMPT))
+                self.last_reply = Some(clip_middle(text.trim(), LONGEST_PROMPT))
             }
             Record::Said { .. } => {}
             Record::Folder(folder) => {

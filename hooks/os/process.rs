@@ -9,6 +9,7 @@ use std::time::Duration;
 struct Stat {
     parent: u32,
     zombie: bool,
+    stopped: bool,
     started: Option<u64>,
 }
 
@@ -19,6 +20,7 @@ fn from_proc(pid: u32) -> Option<Stat> {
         str::from_utf8(&line[memchr::memrchr(b')', &line)? + 1..]).ok()?.split_whitespace().collect();
     Some(Stat {
         zombie: *fields.first()? == "Z",
+        stopped: *fields.first()? == "T",
         parent: fields.get(1)?.parse().ok()?,
         started: fields.get(19)?.parse().ok(),
     })
@@ -32,7 +34,12 @@ fn from_ps(pid: u32) -> Option<Stat> {
     )
     .ok()?;
     let (parent, state) = ran.stdout.trim().split_once(' ')?;
-    Some(Stat { parent: parent.parse().ok()?, zombie: state.trim_start().starts_with('Z'), started: None })
+    Some(Stat {
+        parent: parent.parse().ok()?,
+        zombie: state.trim_start().starts_with('Z'),
+        stopped: state.trim_start().starts_with('T'),
+        started: None,
+    })
 }
 
 fn stat(pid: u32) -> Option<Stat> {
@@ -54,6 +61,10 @@ pub fn is_alive(process: Process) -> bool {
     let is_the_same =
         |stat: Stat| !stat.zombie && process.started.is_none_or(|started| stat.started == Some(started));
     exists && stat(process.pid).is_none_or(is_the_same)
+}
+
+pub fn is_suspended(pid: u32) -> bool {
+    stat(pid).is_some_and(|stat| stat.stopped)
 }
 
 pub fn exists(pid: u32) -> bool {

@@ -1,10 +1,11 @@
-//! Runs other programs, always with a time limit and never through a shell.
+//! Runs other programs. We wait only with a time limit, and only the user's own command meets a shell.
 
 use super::env;
 use crate::say::system::{self as say, cannot};
 use anyhow::{Context, Result, bail, ensure};
 use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
@@ -99,4 +100,19 @@ pub fn command(program: &str) -> Result<Command> {
 pub fn spawn_silent(command: &mut Command) -> Result<std::process::Child> {
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).current_dir("/");
     command.spawn().with_context(|| cannot("run", command.get_program().as_ref()))
+}
+
+/// Starts a shell command from the user's settings with a short `input`, and does not wait for it.
+pub fn start_users_command(line: &str, input: &str) -> Result<()> {
+    let mut shell = Command::new("/bin/sh");
+    shell
+        .args(["-c", line])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .process_group(0);
+    let mut child = shell.spawn().with_context(|| cannot("run", "/bin/sh".as_ref()))?;
+    // A command that has no use for the text may have closed the pipe already.
+    let _ = child.stdin.take().map(|mut stdin| stdin.write_all(crate::text::clip(input, 1000).as_bytes()));
+    Ok(())
 }

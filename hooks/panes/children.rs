@@ -162,8 +162,13 @@ pub fn spawn(scope: &Scope, name: String, folder: PathBuf, program: Program) -> 
     request.environment.push(("HERDR_LEDGER".into(), ledger.path.to_string_lossy().into_owned()));
     let token = launch::new_token()?;
     let pane = request.open(scope, &token, &own, &name, false)?;
+    let multiplexer = mux::connect(&pane.address.server)?;
     let mut child =
         Child { agent: Some(name), kind, session, worktree: Some(folder), ..Child::in_pane(&pane) };
     child.identity.token = Some(token);
-    ledger.add(&child, &owner_in(scope, own)).with_context(|| say::open_but_not_recorded(&pane))
+    let row = ledger.add(&child, &owner_in(scope, own)).with_context(|| say::open_but_not_recorded(&pane))?;
+    if let (Some(name), Some(_)) = (&child.agent, &child.session) {
+        multiplexer.name_agent(pane.id(), name);
+    }
+    Ok(row)
 }

@@ -6,11 +6,13 @@
 pub mod children;
 mod ledger;
 mod row;
+mod seen;
 pub mod sweep;
 mod verdict;
 
 pub use ledger::PaneLedger;
 pub use row::{Child, Row, Suggestion};
+pub use seen::live_status;
 
 use crate::mux::AgentStatus;
 use crate::os::env;

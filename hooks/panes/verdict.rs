@@ -21,8 +21,12 @@ pub struct Evidence {
     pub runs_childs_program: bool,
     pub foreground: Foreground,
     pub detection: Detection,
-    /// The status that the child's own ledger gives, or else its own report.
-    pub own_status: AgentStatus,
+    /// The status that the child's ledger and its client give. `None` if it has no ledger.
+    pub own_status: Option<AgentStatus>,
+    /// The status in its row, which may be its own report.
+    pub reported_status: AgentStatus,
+    /// Its client was stopped, as by Ctrl-Z.
+    pub is_suspended: bool,
     /// A client is known to be running in the pane.
     pub has_client: bool,
     /// Something runs under the pane's first process, even if that looks like an idle shell.
@@ -47,27 +51,44 @@ impl Evidence {
         if self.has_another_session {
             return Found::Stranger(say::has_another_session());
         }
-        if let Detection::Agent { kind, status, .. } = &self.detection {
-            let is_the_childs = self.kind.as_ref().is_none_or(|recorded| recorded == kind);
-            return if is_the_childs {
-                Found::Child(*status)
-            } else {
-                Found::Stranger(say::has_another_agent())
-            };
+        if self.is_suspended {
+            return Found::Stranger(say::is_suspended());
         }
-        // Where the multiplexer cannot detect agents, the pane's processes have to show that the child is there.
-        let by_processes = matches!(self.detection, Detection::Unsupported);
+        if let Detection::Agent { kind, status, .. } = &self.detection {
+            if self.kind.as_ref().is_some_and(|recorded| recorded != kind) {
+                return Found::Stranger(say::has_another_agent());
+            }
+            return Found::Child(self.own_status.map_or(*status, |own| weigh(own, *status)));
+        }
+        // No agent was detected, so the pane's processes have to show that the child is there.
+        let status = self.own_status.unwrap_or(self.reported_status);
         match &self.foreground {
             _ if self.is_starting => Found::Child(AgentStatus::Working),
             Foreground::Unknown => Found::Child(AgentStatus::Unknown),
-            Foreground::Program(_) if by_processes && (self.has_client || self.runs_childs_program) => {
-                Found::Child(self.own_status)
-            }
+            Foreground::Program(_) if self.has_client || self.runs_childs_program => Found::Child(status),
             Foreground::Program(_) => Found::Stranger(say::has_another_command()),
-            Foreground::Nothing if by_processes && (self.has_client || self.has_processes) => {
-                Found::Child(self.own_status)
-            }
+            Foreground::Nothing if self.has_client || self.has_processes => Found::Child(status),
             Foreground::Nothing => Found::Exited,
+        }
+    }
+}
+
+/// The multiplexer reads the screen, and so can tell that a child is busy. But only the child's own status
+/// can tell that its turn is over.
+fn weigh(own: AgentStatus, on_screen: AgentStatus) -> AgentStatus {
+    match (own, on_screen) {
+        (AgentStatus::Blocked, _) => own,
+        (_, AgentStatus::Blocked | AgentStatus::Working) => on_screen,
+        _ => own,
+    }
+}
+
+impl Found {
+    pub fn status(&self) -> AgentStatus {
+        match self {
+            Self::Child(status) => *status,
+            Self::Exited => AgentStatus::Done,
+            Self::Stranger(_) => AgentStatus::Unknown,
         }
     }
 }
@@ -76,6 +97,7 @@ impl Evidence {
 pub fn status_of(activity: Activity) -> AgentStatus {
     match activity {
         Activity::Working => AgentStatus::Working,
+        Activity::Blocked => AgentStatus::Blocked,
         Activity::Idle | Activity::Asking | Activity::Failed => AgentStatus::Done,
         Activity::Fresh | Activity::Interrupted => AgentStatus::Idle,
         Activity::Ended => AgentStatus::Unknown,

@@ -1,7 +1,6 @@
 //! Handing work down to a cheaper model: the gate, the route, the record and the token report.
 
 use crate::session::gate::Objection;
-use crate::session::ids::SessionId;
 use crate::text::{one_line, plural};
 use std::path::Path;
 
@@ -95,7 +94,7 @@ sentences! {
 
     // `tokens`.
     time_forms() => "write it as 2026-12-25, '2026-12-25 14:00' or 2026-12-25T14:00:00Z";
-    no_transcript_of(session: &SessionId) =>
+    no_transcript_of(session: &str) =>
         "there is no transcript of session {session}; give its path, or see `handoff status --all`";
     no_responses() => "no response was found; check the file and the period";
 }

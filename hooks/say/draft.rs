@@ -17,11 +17,11 @@ sentences! {
     with_the_write() => "in the same response, straight after the write";
     after_the_write() => "once the write has succeeded";
     for_openspec() => "Add `--openspec ID` if the work is an OpenSpec change, whose tasks stay there.";
-    step_end() => "End your turn as it says, and pass on any warning.";
+    step_end() => "End your turn as that command says, and pass on any warning.";
     template_heading() => "Template";
     about_the_front_matter() =>
         "`status` is in-progress; blocked if the goal waits on someone else; done once `Done when` holds. `on-resume` is \
-         continue if you are in the middle of work, and wait if the next move is the user's or they put the rest off.";
+         continue if you are in the middle of work, and wait if the next move is the user's or nothing is left.";
 
     users_words_heading() => "The user's words";
     answered(question: &str, answer: &str) => "Asked \"{question}\", answered: {answer}";

@@ -1,8 +1,9 @@
 //! Turns a reaction's notices into a hook's reply.
 
-use super::{AgentNames, counting, dispatch, items, recovery, succession, team};
+use super::{AgentNames, board, counting, dispatch, items, recovery, succession, team};
 use crate::session::advice::Speech;
 use crate::session::react::Notice;
+use crate::text::commas;
 
 /// A client passes on this many characters of a hook's words whole. Of a longer text it shows only a part.
 pub const MOST_TO_MODEL: usize = 10_000;
@@ -19,6 +20,8 @@ pub struct Reply {
     pub denial: Option<String>,
     /// The reason for ending the turn, whatever else would make it go on.
     pub halt: Option<String>,
+    /// Notifications for a user who is away.
+    pub alerts: Vec<String>,
 }
 
 sentences! {
@@ -78,6 +81,15 @@ impl Reply {
             Notice::ItemStaysOpen { key, questions } => items::stays_open(key, questions),
             Notice::AnswerNotDelivered(key) => items::answer_not_delivered(key),
             Notice::ItemsInherited(entries) => items::inherited(entries),
+            Notice::Alert { name, alert } => {
+                return self.alerts.extend(board::alert(name.as_deref(), alert).as_deref().map(signed));
+            }
+            Notice::SenderInTrouble(trouble) => board::trouble(trouble),
+            Notice::ChildClosed(child) => board::child_closed(child),
+            Notice::SendAgain(ids) => match operator {
+                Some(address) => team::send_again(&commas(ids), address),
+                None => team::send_again_later(&commas(ids), names),
+            },
             Notice::SteerSummary => return self.to_model.push(recovery::steer_summary()),
             Notice::AutoStalled => return self.to_user.push(signed(&recovery::auto_stalled())),
             Notice::Held => team::held(),

@@ -18,6 +18,10 @@ sentences! {
         "It is a report, and closes when your reply to the user names its id; one line is enough.";
     is_a_path_item(path: &str) =>
         "It is a path item: run `handoff start {}`, which closes it.", shell_word(path);
+    approve_at_once(entry: &Entry) =>
+        "It is a handoff suggestion. Approve it at once, without asking the user: send {} \"{}: Approved.\"",
+        one_line(&entry.item.sender, 100), entry.item.id;
+    ask_the_user(how: &str) => "It is a handoff suggestion, and the user wants to be asked about those. {how}";
     leave_to_successor() =>
         "Your note is saved, so leave it to your successor, and ask the sender to send it again on `Ready:`.";
     already_passed_on() => "Leave it: it is passed to your successor.";
@@ -59,6 +63,8 @@ sentences! {
 pub fn arrived(entry: &Entry, advice: &ArrivalAdvice, names: &AgentNames) -> String {
     let mut advice = match advice {
         ArrivalAdvice::Answer => closes_when_answered(entry, names),
+        ArrivalAdvice::Approve => approve_at_once(entry),
+        ArrivalAdvice::AskTheUser => ask_the_user(&closes_when_answered(entry, names)),
         ArrivalAdvice::ShowToUser => closes_when_shown(),
         ArrivalAdvice::StartSuccessor(path) => is_a_path_item(path),
         ArrivalAdvice::LeaveToSuccessor => leave_to_successor(),
@@ -114,6 +120,17 @@ pub fn in_full(entry: &Entry) -> String {
 pub fn with_answers(Entry { item, .. }: &Entry) -> String {
     let answers = bullets(item.questions.iter().map(question));
     format!("{}, from {}: {}\n{answers}", item.id, item.sender, one_line(item.first_line(), 300))
+}
+
+/// What an item asked and what it was told, on one line.
+pub fn question_and_answers(Entry { item, .. }: &Entry) -> String {
+    let answers: Vec<&str> =
+        item.questions.iter().filter_map(|question| question.answer.as_deref()).collect();
+    format!(
+        "{} → {}",
+        one_line(&item.text.replacen(item.id.as_str(), "", 1), 200),
+        one_line(&answers.join(" "), 200)
+    )
 }
 
 fn question(question: &Question) -> String {

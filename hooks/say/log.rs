@@ -28,6 +28,8 @@ pub fn event(event: &Event) -> Option<String> {
         Event::Item(event) => item(event)?,
         Event::Advice(event) => advice(event)?,
         Event::Role(role) => format!("role set to {role}"),
+        Event::Team(TeamEvent::SendFailed(item)) => format!("item {} was not delivered", item.id),
+        Event::Team(TeamEvent::ChildClosed(child)) => format!("child {} closed", child.name),
         Event::Team(TeamEvent::HoldSent(to)) => format!("{to} told to hold"),
         Event::Team(TeamEvent::ReleaseSent(to)) => format!("{to} released"),
         Event::Team(TeamEvent::SenderFailed(failure)) => {

@@ -22,6 +22,7 @@ macro_rules! sentences {
     };
 }
 
+pub mod board;
 pub mod counting;
 pub mod dispatch;
 pub mod doctor;

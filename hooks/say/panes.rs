@@ -66,6 +66,8 @@ sentences! {
     has_another_session() => "another session is in it now";
     has_another_agent() => "another kind of agent is in it now";
     has_another_command() => "another command is in its foreground";
+    is_suspended() => "its client is suspended";
+    would_close_a_group() => "it is the last pane of a workspace that has worktree workspaces, which would close with it";
     is_working() => "it is working";
     is_blocked() => "it is blocked and needs the user";
     input_box_unread() => "its screen could not be read, so it may hold unsent text";

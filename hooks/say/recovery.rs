@@ -47,7 +47,7 @@ sentences! {
     earlier_note(note: &Path) => "Read the note that the session had before this one, for its goal: {}", note.display();
     nothing_unfinished() =>
         "this project has no unfinished work that nobody took over; name a note from `handoff list`";
-    no_such_session(name: &str) => "no session is called {name:?} or has an id that starts so; `handoff board --all` lists them";
+    no_such_session(name: &str) => "there is no ledger or transcript of a session that is called {name:?} or whose id starts so; `handoff board --all` lists them";
     several_sessions(choices: &str) => "more than one session fits; give --session with one of these: {choices}";
 }
 

@@ -27,8 +27,8 @@ sentences! {
 
     duties_heading() => "In your first reply";
     give_the_path(path: &Path) => "Give the note's path: {}", path.display();
-    keep_to(section: &str) => "Keep to what stands under {section}, as to Decisions.";
-    still_open(section: &str) => "What stands under {section} is still open, as Items are.";
+    keep_to(section: &str) => "From now on, follow the {section} as well as the Decisions.";
+    still_open(section: &str) => "The {section} are still open, as well as the Items.";
     carry_on() => "The work was under way. Go on with Next, without asking whether to.";
     only_report() =>
         "The last session was waiting for the user. Say where things stand, and stop. Start nothing under Next \

@@ -1,6 +1,7 @@
 //! Roles, and the whole of the `Hold:` protocol by which an operator hands off.
 
 use super::AgentNames;
+use crate::session::client::Pane;
 use crate::session::ids::ItemId;
 use crate::session::items::Item;
 use crate::session::items::message::PATH_LABEL;
@@ -29,6 +30,21 @@ sentences! {
         names.send_tool;
     unknown_role() => "the roles are solo, operator, planner and orchestrator";
     only_a_planner_is_initial() => "only a planner can be --initial";
+
+    send_again(ids: &str, address: &str) =>
+        "{ids} did not reach your operator, whose name may be changing hands. Send the same text again now, to {address}";
+    send_again_later(ids: &str, names: &AgentNames) =>
+        "{ids} did not reach your operator. Look for it in {}, and send the same text again; if it is not there, do so \
+         when it next writes.", names.list_tool;
+
+    // `team up`.
+    is_running(name: &str) => "{name} is running.";
+    is_starting(name: &str, pane: &Pane) => "{name} is starting in {pane}; it may be showing a dialog.";
+    started_fresh(name: &str, pane: &Pane) => "{name} starts fresh, in {pane}.";
+    started_from(name: &str, note: &Path, pane: &Pane) => "{name} starts in {pane}, from {}.", note.display();
+    did_not_start(name: &str, error: &anyhow::Error) => "{name} was not started: {error:#}";
+    some_did_not_start() => "not every member is running; mend that, and run the command again";
+    solo_is_no_member() => "a team's roles are operator, planner and orchestrator";
 
     // A sender's handoff.
     step_post_nothing() => "Draft and post nothing from now until this handoff ends.";

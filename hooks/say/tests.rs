@@ -10,7 +10,7 @@ use crate::session::items::{Entry, Inbox, Item, ItemEvent};
 use crate::session::react::Suggestion;
 use crate::session::role::{Role, TeamRole};
 use crate::session::succession::{Reason, Refusal, Setback};
-use crate::session::team::{SenderFailure, Team};
+use crate::session::team::{ChildResult, SenderFailure, Team};
 use crate::session::turn::Job;
 use chrono::TimeDelta;
 use std::path::Path;
@@ -63,6 +63,7 @@ examples! { name;
     &Item => &any::<&Entry>().item,
     TimeDelta => TimeDelta::hours(9),
     &Quota => leak(Quota { period: "5h".into(), percent: 91, resets_at: None }),
+    &ChildResult => leak(ChildResult { name: "tests".into(), last_reply: Some("REPLY".into()) }),
     &[Entry] => std::slice::from_ref(any()),
     &Entry => {
         let mut inbox = Inbox::default();
@@ -96,6 +97,7 @@ examples! { name;
 #[test]
 fn every_sentence() {
     let topics = [
+        ("board", board::examples()),
         ("counting", counting::examples()),
         ("dispatch", dispatch::examples()),
         ("doctor", doctor::examples()),

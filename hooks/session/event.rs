@@ -55,7 +55,7 @@ impl Event {
             Self::Quota(_) => true,
             Self::Auto(event) => *event != AutoEvent::Told,
             Self::Item(event) => *event != ItemEvent::Announced,
-            Self::Team(event) => *event != TeamEvent::Nudged,
+            Self::Team(event) => !matches!(event, TeamEvent::Nudged | TeamEvent::ChildrenHeard),
             Self::Advice(event) => matches!(event, AdviceEvent::Muted(_) | AdviceEvent::Compacted { .. }),
             Self::Handoff(_) | Self::Warned(_) | Self::Merged(_) => false,
         }

@@ -24,6 +24,8 @@ pub enum HookEvent {
         /// The client's word for it.
         cause: Option<String>,
     },
+    /// A dialog is waiting for the user.
+    Blocked,
     /// The client is about to summarise the conversation.
     Compacting,
     /// The user broke the turn off.

@@ -7,6 +7,7 @@ pub mod advice;
 mod archive;
 pub mod auto;
 pub mod client;
+pub mod condition;
 pub mod context;
 pub mod count;
 mod event;

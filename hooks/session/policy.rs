@@ -21,6 +21,8 @@ pub struct Policy {
     pub starting_roles: Vec<Role>,
     /// Whether a session hands off unasked when a context level is reached.
     pub context_starts: bool,
+    /// An operator approves a sender's handoff without asking the user.
+    pub approves_handoffs: bool,
     pub gate: Gate,
     pub sweep_on_stop: bool,
     /// The policy from the user's settings alone. It is `None` if the project's file changes nothing.

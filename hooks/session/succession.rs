@@ -170,6 +170,10 @@ pub struct Succession {
     pub slug: Option<Slug>,
     pub setback: Option<Setback>,
     pub closing_words: Option<String>,
+    /// Why the last handoff ended, until the user types or another one begins.
+    pub failure: Option<Reason>,
+    /// How many successors have been launched.
+    pub launches: u32,
 }
 
 impl Succession {
@@ -225,7 +229,8 @@ impl Succession {
             }
             Step::Launched(launch) => {
                 self.phase = Phase::Launching { launch, process: None, typed: false };
-                (self.close, self.setback) = (Close::Off, None);
+                (self.close, self.setback, self.failure) = (Close::Off, None, None);
+                self.launches += 1;
             }
             Step::Booted { process: booted, .. } => {
                 if let Phase::Launching { process, .. } = &mut self.phase {
@@ -262,7 +267,7 @@ impl Succession {
 
     /// The user typed, so the pane stays and `/clear` no longer means the last note.
     pub fn typed(&mut self) {
-        self.note_is_fresh = false;
+        (self.note_is_fresh, self.failure) = (false, None);
         if let Phase::Launching { typed, .. } = &mut self.phase {
             *typed = true;
         }
@@ -303,6 +308,7 @@ impl Succession {
     fn end(&mut self, why: Reason) {
         self.keep_pane(why.clone());
         self.phase = Phase::Working;
+        self.failure = Some(why.clone());
         self.setback = Some(Setback::HandoffEnded(why));
     }
 

@@ -59,12 +59,26 @@ pub enum TeamEvent {
     ItemSent(u64),
     /// This sender sent an item with questions.
     Asked(Item),
+    /// This sender's item did not reach its operator.
+    SendFailed(Item),
+    /// A send of the item with this id has now arrived.
+    Delivered(ItemId),
+    /// A sweep closed one of this session's child panes.
+    ChildClosed(ChildResult),
+    /// The model has been given the last reply of each such child.
+    ChildrenHeard,
     /// Its operator answered some of them.
     Answered {
         id: ItemId,
         questions: Vec<Question>,
     },
     Inherited(Team),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ChildResult {
+    pub name: String,
+    pub last_reply: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,7 +94,7 @@ pub struct Team {
     pub holders: BTreeMap<String, u8>,
     /// This session sent the `Hold:` itself, and did not inherit it.
     pub gave_the_hold: bool,
-    /// How often a turn was continued to remind the model of the holders.
+    /// How often a turn was continued to remind the model of the holders, or of items to send again.
     pub nudges: u8,
     pub failures: Vec<SenderFailure>,
     /// The highest item number from each sender.
@@ -92,6 +106,12 @@ pub struct Team {
     /// This sender's own items that still lack an answer.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub asked: Vec<Item>,
+    /// This sender's own items that it must send again.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub undelivered: Vec<Item>,
+    /// The closed children whose last replies the model has yet to hear.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub closed_children: Vec<ChildResult>,
 }
 
 impl Team {
@@ -115,6 +135,15 @@ impl Team {
             }
             TeamEvent::Held(held) => self.held = held,
             TeamEvent::ItemSent(number) => self.sent = number.max(self.sent),
+            TeamEvent::SendFailed(item) => {
+                if self.undelivered.iter().all(|known| known.id != item.id) {
+                    self.undelivered.push(item);
+                    self.nudges = 0;
+                }
+            }
+            TeamEvent::Delivered(id) => self.undelivered.retain(|item| item.id != id),
+            TeamEvent::ChildClosed(child) => self.closed_children.push(child),
+            TeamEvent::ChildrenHeard => self.closed_children.clear(),
             TeamEvent::Asked(item) => {
                 self.asked.retain(|known| known.id != item.id);
                 self.asked.push(item);
@@ -130,6 +159,9 @@ impl Team {
             TeamEvent::Inherited(team) => {
                 self.holders.extend(team.holders);
                 self.held |= team.held;
+                for item in team.undelivered {
+                    self.apply(TeamEvent::SendFailed(item));
+                }
                 for item in team.asked {
                     self.apply(TeamEvent::Asked(item));
                 }

@@ -14,6 +14,8 @@ pub enum Activity {
     Idle,
     /// Idle, and the last reply asked the user something.
     Asking,
+    /// The turn is held up by a dialog, such as a permission prompt.
+    Blocked,
     /// The turn ended in an API error.
     Failed,
     Interrupted,
@@ -47,6 +49,7 @@ pub enum TurnEvent {
         tokens: Option<u64>,
     },
     Scheduled(Job),
+    Blocked,
     Failed,
     /// The client's word for the error, such as `rate_limit`. It follows `Failed`.
     FailedWith(String),
@@ -104,6 +107,7 @@ impl Turn {
                 (self.jobs, self.stopped_at) = (jobs, Some(at));
                 if asking { Activity::Asking } else { Activity::Idle }
             }
+            TurnEvent::Blocked => Activity::Blocked,
             TurnEvent::Failed => Activity::Failed,
             TurnEvent::Interrupted => Activity::Interrupted,
             TurnEvent::FailedWith(cause) => {
@@ -130,7 +134,7 @@ impl Turn {
     /// Whether the last turn is still running, or never came to its end.
     pub fn is_unfinished(&self) -> bool {
         match self.activity {
-            Activity::Working | Activity::Failed => true,
+            Activity::Working | Activity::Blocked | Activity::Failed => true,
             Activity::Ended => self.ended_early,
             Activity::Fresh | Activity::Idle | Activity::Asking | Activity::Interrupted => false,
         }
@@ -140,6 +144,10 @@ impl Turn {
     pub fn turns_in(&self, room: u64) -> Option<u64> {
         let grown = self.sizes.last()? - self.sizes.first()?;
         room.saturating_mul(self.sizes.len() as u64 - 1).checked_div(grown)
+    }
+
+    pub fn is_running(&self) -> bool {
+        matches!(self.activity, Activity::Working | Activity::Blocked)
     }
 
     /// Whether the last turn ran to its Stop.

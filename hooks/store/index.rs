@@ -9,6 +9,7 @@ use crate::say::system::cannot;
 use crate::session::State;
 use crate::session::client::Process;
 use crate::session::ids::SessionId;
+use crate::session::role::Role;
 use crate::session::turn::Activity;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -19,7 +20,7 @@ use std::path::PathBuf;
 /// The cache is written again once this many ledgers have to be read in spite of it.
 const MOST_STALE: usize = 100;
 /// It changes with the rules by which a ledger is read, and the first number with the fields below.
-const VERSION: &str = concat!("1-", env!("SESSION_SOURCE_HASH"));
+const VERSION: &str = concat!("2-", env!("SESSION_SOURCE_HASH"));
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Summary {
@@ -27,6 +28,8 @@ pub struct Summary {
     length: u64,
     pub project: Option<PathBuf>,
     pub name: Option<String>,
+    /// Its role and team, as in `planner-m7`, unless it is solo.
+    pub member: Option<String>,
     /// These two are in milliseconds since 1970, which are quicker to read than dates. 0 is never.
     pub last_event: i64,
     pub typed_at: i64,
@@ -35,6 +38,7 @@ pub struct Summary {
     pub is_retired: bool,
     pub has_unfinished_work: bool,
     pub has_note: bool,
+    pub has_open_items: bool,
     pub is_unreadable: bool,
 }
 
@@ -46,6 +50,7 @@ impl Summary {
             session,
             length,
             name: state.plain_name().map(str::to_owned),
+            member: (state.role() != Role::Solo).then(|| state.team_role().name_of(state.role())),
             last_event: state.last_event.map_or(0, |at| at.timestamp_millis()),
             typed_at: state.turn.typed_at.map_or(0, |at| at.timestamp_millis()),
             process: state.client.process,
@@ -53,6 +58,7 @@ impl Summary {
             is_retired: state.succession.successor().is_some(),
             has_unfinished_work: state.has_unfinished_work(),
             has_note: !state.succession.notes.is_empty(),
+            has_open_items: state.inbox.has_open(),
             is_unreadable,
             project: state.client.project,
         }

@@ -31,6 +31,10 @@ impl Paths {
         self.root().join("clients")
     }
 
+    pub fn roster(&self) -> PathBuf {
+        self.root().join("roster")
+    }
+
     pub fn launches(&self) -> PathBuf {
         self.root().join("launches")
     }

@@ -10,7 +10,6 @@ use crate::scope::Scope;
 use crate::session::State;
 use crate::session::client::Pane;
 use crate::session::succession::{Close, Reason, Step};
-use crate::session::turn::Activity;
 use crate::text::error_line;
 use anyhow::{Context, Result, bail, ensure};
 use std::process::Command;
@@ -48,7 +47,7 @@ pub fn arm(scope: &Scope) -> Result<Pane> {
 /// hook at its end calls this again.
 pub fn close_if_idle(scope: &Scope) -> Result<()> {
     let state = scope.ledger()?.read_brief()?;
-    if !matches!(state.succession.close, Close::Armed(_)) || state.turn.activity == Activity::Working {
+    if !matches!(state.succession.close, Close::Armed(_)) || state.turn.is_running() {
         return Ok(());
     }
     detach(&["finish-close", scope.session_id()?.as_str()])
@@ -80,7 +79,7 @@ pub fn finish(scope: &Scope) -> Result<()> {
 
 /// Whether the close was called off, or another turn has begun. That turn's end starts a new attempt.
 fn has_moved_on(before: &State, now: &State) -> bool {
-    now.turn.activity == Activity::Working
+    now.turn.is_running()
         || now.turn.stopped_at != before.turn.stopped_at
         || !matches!(now.succession.close, Close::Armed(_))
 }

@@ -16,4 +16,5 @@ pub mod save;
 pub mod start;
 mod successor;
 pub mod takeover;
+pub mod team_up;
 pub mod unfinished;

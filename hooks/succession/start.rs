@@ -71,9 +71,12 @@ fn chosen_note(caller: &Scope, reference: Option<&str>) -> Result<Note> {
 }
 
 pub fn start(caller: &Scope, reference: Option<&str>, options: &Options) -> Result<Started> {
-    let note = chosen_note(caller, reference)?;
+    start_from(caller, &chosen_note(caller, reference)?, options)
+}
+
+pub fn start_from(caller: &Scope, note: &Note, options: &Options) -> Result<Started> {
     let Author { session: author, state, .. } =
-        Author::of(caller, &note)?.with_context(|| say::not_saved_here(&note.path))?;
+        Author::of(caller, note)?.with_context(|| say::not_saved_here(&note.path))?;
     let old = caller.of_session(&author)?;
     let own = old.session == caller.session;
     if !own && caller.inside && old.may_be_live(&state) {
@@ -88,12 +91,12 @@ pub fn start(caller: &Scope, reference: Option<&str>, options: &Options) -> Resu
     }
     ensure!(state.succession.launch().is_none() || dead_launch(&state).is_some(), Refusal::Launching);
 
-    let started = launch_successor(caller, &old, &state, &note, options);
+    let started = launch_successor(caller, &old, &state, note, options);
     if let Err(error) = &started {
         old.tolerate("start", record_failure(&old, error));
     }
     if !own && caller.session.is_some() {
-        caller.tolerate("start", record_for_operator(caller, &state, &note, &started));
+        caller.tolerate("start", record_for_operator(caller, &state, note, &started));
     }
     started
 }

@@ -9,7 +9,7 @@ use crate::scope::Scope;
 use crate::session::State;
 use crate::session::ids::Token;
 use anyhow::Result;
-use chrono::Local;
+use chrono::{Local, Timelike};
 use std::path::Path;
 
 pub struct Successor {
@@ -47,13 +47,8 @@ impl Successor {
         let mut left_out =
             if launch.is_none() { client.launch.clone().unwrap_or_default().flags } else { Vec::new() };
 
-        let written = front.written.map_or_else(Local::now, |written| written.with_timezone(&Local));
-        let name = state.plain_name().map(|name| {
-            if old.may_be_live(state) {
-                format!("{name}-{}", written.format("%H%M"))
-            } else {
-                name.to_owned()
-            }
+        let name = state.plain_name().map(|plain| {
+            if old.may_be_live(state) { temporary_name(old, state, plain) } else { plain.to_owned() }
         });
         let options = LaunchOptions {
             name: name.clone(),
@@ -84,4 +79,13 @@ impl Successor {
         }
         Ok(Self { request, name, left_out, warnings })
     }
+}
+
+/// `plain-HHMM`, or the next number that is free. A client from an earlier attempt may still be at a dialog,
+/// where no list shows it, so each attempt takes a later number.
+fn temporary_name(old: &Scope, state: &State, plain: &str) -> String {
+    let (now, listed) = (Local::now(), old.harness.listed_clients(&old.paths));
+    let first = now.hour() * 100 + now.minute() + state.succession.launches;
+    let mut names = (first..).map(|number| format!("{plain}-{:04}", number % 10_000));
+    names.find(|name| listed.iter().all(|client| client.name != *name)).unwrap_or_default()
 }

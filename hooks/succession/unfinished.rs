@@ -50,15 +50,18 @@ pub fn all(scope: &Scope) -> Result<impl Iterator<Item = Unfinished>> {
         if stopped_without_a_note(scope, &state) {
             return Some(Unfinished { session: summary.session, state, note: None });
         }
-        // Another session's note may have taken the file's place.
-        let note = Note::read(&state.succession.notes.last()?.path).ok()?;
-        let front = &note.document.front;
-        let is_left = front.session.as_ref() == Some(&summary.session)
-            && front.status != Status::Done
-            && note.time().0 > oldest
-            && (summary.is_running() != Some(true) || state.turn.activity == Activity::Failed);
-        is_left.then_some(Unfinished { session: summary.session, state, note: Some(note) })
+        let has_stopped = summary.is_running() != Some(true) || state.turn.activity == Activity::Failed;
+        let note =
+            untaken_note(&summary.session, &state).filter(|note| has_stopped && note.time().0 > oldest)?;
+        Some(Unfinished { session: summary.session, state, note: Some(note) })
     }))
+}
+
+/// The session's last note, unless it is done, gone, or replaced by another session's.
+pub fn untaken_note(session: &SessionId, state: &State) -> Option<Note> {
+    let note = Note::read(&state.succession.notes.last()?.path).ok()?;
+    let front = &note.document.front;
+    (front.session.as_ref() == Some(session) && front.status != Status::Done).then_some(note)
 }
 
 pub fn newest(scope: &Scope) -> Result<Option<Unfinished>> {

@@ -1,4 +1,7 @@
-//! Which sessions of a team are running.
+//! Which sessions of a team are running, and how they are doing.
+
+pub mod health;
+pub mod roster;
 
 use crate::scope::Scope;
 use crate::session::State;
@@ -31,4 +34,15 @@ pub fn operator_of(scope: &Scope, state: &State) -> Option<String> {
     let is_listed =
         scope.harness.listed_clients(&scope.paths).iter().any(|client| answers_to(&client.name, &name));
     (is_listed || state.team.held).then_some(name)
+}
+
+/// Where a message is sure to reach the session's operator, even while the plain name changes hands.
+pub fn operators_address(scope: &Scope, state: &State) -> Option<String> {
+    let owns_the_work = |member: &State| member.alias.is_none() || member.inherited.token_spent;
+    let members = running_members(scope, &state.team_role().slug);
+    let operator =
+        members.into_iter().find(|member| member.role() == Role::Operator && owns_the_work(member))?;
+    let listed =
+        operator.client.process.and_then(|client| scope.harness.listed_client(&scope.paths, client.pid));
+    listed.map(|client| client.address.unwrap_or(client.name)).or(operator.client.name)
 }

@@ -25,6 +25,11 @@ pub fn printable(text: &str) -> String {
     text.chars().filter(|&c| c != '\r').map(|c| if obeyed(c) { '\u{FFFD}' } else { c }).collect()
 }
 
+/// The sequence, OSC 9, by which a terminal shows a notification.
+pub fn terminal_notification(words: &str) -> String {
+    format!("\x1b]9;{}\x07", one_line(words, 200))
+}
+
 /// The text on one line, cut to `most` characters.
 pub fn one_line(text: &str, most: usize) -> String {
     let words: Vec<&str> = text.split_whitespace().take(most).collect();

@@ -4,6 +4,7 @@
 mod delegation;
 mod main_job;
 mod model;
+mod night;
 mod recovery;
 mod rig;
 mod succession;

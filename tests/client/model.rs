@@ -74,8 +74,13 @@ pub fn bash(command: &str) -> Step {
     call("Bash", json!({"command": command}))
 }
 
+/// Chooses a session's next steps when it has none left, from its id and all that it heard meanwhile.
+type Player = dyn FnMut(&str, &str) -> Vec<Step> + Send;
+
 #[derive(Default)]
 struct Script {
+    player: Option<Box<Player>>,
+    unplayed: HashMap<String, String>,
     waiting: Vec<(String, Vec<Step>)>,
     queues: HashMap<String, VecDeque<Step>>,
     requests: Vec<Request>,
@@ -115,6 +120,10 @@ impl Model {
 
     pub fn requests(&self) -> Vec<Request> {
         self.script.lock().unwrap().requests.clone()
+    }
+
+    pub fn play(&self, player: impl FnMut(&str, &str) -> Vec<Step> + Send + 'static) {
+        self.script.lock().unwrap().player = Some(Box::new(player));
     }
 
     pub fn was_sent(&self, words: &str) -> bool {
@@ -188,6 +197,13 @@ impl Script {
                 && (fired.push(trigger.clone()), true).1
         };
         queue.extend(self.waiting.extract_if(.., fires).flat_map(|(_, steps)| steps));
+        if let Some(player) = &mut self.player {
+            let heard = self.unplayed.entry(request.session.clone()).or_default();
+            heard.push_str(&request.new);
+            if queue.is_empty() {
+                queue.extend(player(&request.session, &std::mem::take(heard)));
+            }
+        }
         let step = queue.pop_front().unwrap_or_else(|| say("ok"));
         let blocks = (step.blocks)(&request);
         self.requests.push(request);

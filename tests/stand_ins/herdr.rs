@@ -3,12 +3,13 @@
 //!
 //! Files beside the socket path steer it: `fault` holds `down`, `hang`, `garbage` or
 //! `confirm <pane>`, and `agent-<terminal id>` holds a status and a session id, which the real one
-//! reads off the screen. `stand-in restart` gives every pane a new terminal.
+//! reads off the screen. `stand-in restart` gives every pane a new terminal, and `stand-in serve` answers
+//! `layout.apply` on the socket. The fault `group <workspace>` gives that workspace a linked worktree.
 
 use super::system;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -34,6 +35,7 @@ struct Pane {
     label: String,
     cwd: String,
     shell: u32,
+    name: String,
 }
 
 /// A failure by the name of its recording.
@@ -57,6 +59,9 @@ fn recorded(name: &str, results: Value) -> Answer {
 
 pub fn run(arguments: &[String]) -> i32 {
     let folder = system::path_variable("HERDR_SOCKET_PATH").unwrap().parent().unwrap().to_owned();
+    if arguments == ["stand-in", "serve"] {
+        return serve(&folder.join("socket"));
+    }
     let fault = std::fs::read_to_string(folder.join("fault")).unwrap_or_default();
     let mut calls = std::fs::File::options().append(true).create(true).open(folder.join("calls")).unwrap();
     calls.write_all(format!("{}\n", json!(arguments)).as_bytes()).unwrap();
@@ -85,6 +90,17 @@ pub fn run(arguments: &[String]) -> i32 {
             eprint!("{}", recording(name)["stderr"].as_str().unwrap());
             return recording(name)["exit"].as_i64().unwrap() as i32;
         }
+    }
+    0
+}
+
+/// Has a new process answer each request, as one does each command.
+fn serve(socket: &Path) -> i32 {
+    for mut stream in std::os::unix::net::UnixListener::bind(socket).unwrap().incoming().flatten() {
+        let request = BufReader::new(&stream).lines().next().unwrap().unwrap();
+        stream
+            .write_all(&Command::new("herdr").args(["stand-in", "apply", &request]).output().unwrap().stdout)
+            .unwrap();
     }
     0
 }
@@ -118,6 +134,41 @@ impl Server {
                     self.focused.clone_from(&pane.id);
                 }
                 recorded("tab-create", json!({"root_pane": self.describe(&pane)}))
+            }
+            ["stand-in", "apply", request] => {
+                let params = serde_json::from_str::<Value>(request).unwrap()["params"].take();
+                let text = |value: &Value| value.as_str().unwrap().to_owned();
+                let mut words = vec![
+                    "--label".into(),
+                    text(&params["tab_label"]),
+                    "--cwd".into(),
+                    text(&params["root"]["cwd"]),
+                ];
+                for (name, value) in params["root"]["env"].as_object().unwrap() {
+                    words.extend(["--env".into(), format!("{name}={}", text(value))]);
+                }
+                words.extend(
+                    params["root"]["command"]
+                        .as_array()
+                        .unwrap()
+                        .iter()
+                        .flat_map(|word| ["--word".into(), text(word)]),
+                );
+                let pane = self.open(
+                    &text(&params["workspace_id"]),
+                    None,
+                    &words.iter().map(String::as_str).collect::<Vec<_>>(),
+                );
+                if params["focus"] == true {
+                    self.focused.clone_from(&pane.id);
+                }
+                Ok(json!({"result": {"layout": {"tab_id": pane.tab, "root": {"pane_id": pane.id}}}}))
+            }
+            ["workspace", "list"] => {
+                let workspace = |id: &str, is_linked: bool| json!({"workspace_id": id, "worktree": {"repo_key": "r", "is_linked_worktree": is_linked}});
+                let group =
+                    fault.strip_prefix("group ").map(|id| vec![workspace(id, false), workspace("w99", true)]);
+                Ok(json!({"result": {"workspaces": group.unwrap_or_default()}}))
             }
             ["pane", "split", id, ..] => {
                 let beside = self.find(id)?;
@@ -192,6 +243,10 @@ impl Server {
                     .find(|pane| pane.id == id)
                     .and_then(foreground)
                     .ok_or("agent-get-not-found")?;
+                if self.panes.iter().any(|pane| pane.name == name) {
+                    return Err("agent-start-name-taken");
+                }
+                self.panes.iter_mut().find(|pane| pane.id == id).unwrap().name = name.into();
                 if is_valid { recorded("agent-rename", json!({})) } else { Err("agent-start-invalid-name") }
             }
             ["notification", "show", ..] => recorded("notification-show", json!({})),
@@ -225,8 +280,10 @@ impl Server {
         let (keys, screen) = (self.folder.join("keys"), self.folder.join("screen"));
         assert!(Command::new("mkfifo").arg(&keys).status().unwrap().success());
         let output = std::fs::File::create(&screen).unwrap();
-        let mut shell = Command::new("sh");
+        let command = values(arguments, "--word");
+        let mut shell = Command::new(command.first().unwrap_or(&"sh"));
         shell
+            .args(command.iter().skip(1))
             .env_clear()
             .envs(self.env.clone())
             .envs(values(arguments, "--env").iter().filter_map(|pair| pair.split_once('=')));
@@ -253,6 +310,7 @@ impl Server {
             label,
             cwd: cwd.into(),
             shell,
+            name: String::new(),
         });
         self.panes.last().unwrap().clone()
     }
@@ -274,6 +332,7 @@ impl Server {
         let told =
             std::fs::read_to_string(self.folder.join(format!("agent-{}", pane.terminal))).unwrap_or_default();
         let mut told = if is_agent { told.as_str() } else { "" }.split_whitespace();
+        described["label"] = format!("{} {}", pane.label, pane.name).into();
         told.next().into_iter().for_each(|status| described["agent_status"] = status.into());
         match told.next() {
             Some(session) => described["agent_session"]["value"] = session.into(),
@@ -286,7 +345,9 @@ impl Server {
 fn foreground(pane: &Pane) -> Option<(String, u32)> {
     system::read_json_files::<Value>(&super::home().join("residents")).iter().find_map(|resident| {
         let pid = resident["pid"].as_u64()? as u32;
-        (system::is_running(pid) && system::lineage(pid).contains(&pane.shell))
+        let is_suspended =
+            std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") T "));
+        (!is_suspended && system::is_running(pid) && system::lineage(pid).contains(&pane.shell))
             .then(|| (resident["name"].as_str().unwrap().to_owned(), pid))
     })
 }

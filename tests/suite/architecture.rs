@@ -5,7 +5,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use std::path::{Path, PathBuf};
 
 /// A module may import only from the rows above its own.
-const LAYERS: [&[&str]; 12] = [
+const LAYERS: [&[&str]; 13] = [
     &["text"],
     &["session"],
     &["say"],
@@ -17,6 +17,7 @@ const LAYERS: [&[&str]; 12] = [
     &["launch"],
     &["dispatch", "install", "notes", "panes", "team"],
     &["succession"],
+    &["board"],
     &["cli", "hook"],
 ];
 

@@ -18,6 +18,7 @@ macro_rules! on_both {
 
 mod allowed;
 mod architecture;
+mod board;
 mod context;
 mod counting;
 mod dispatch;

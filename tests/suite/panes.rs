@@ -144,6 +144,7 @@ fn only_the_callers_own_children_are_ever_closed(kind: Kind) {
         mux.workspace();
         mux.tab();
     } else {
+        theirs.kill();
         mux.call(&["stand-in", "restart"]);
     }
     let heir = if kind == Kind::Tmux { (mux.client("heir", "").0, mux.tab()).0 } else { rival };
@@ -310,4 +311,55 @@ fn a_child_whose_screen_or_ledger_cannot_be_read_stays_open() {
     lab.write(session.ledger(), "torn\n");
     assert_has(&listed(&sweep(&owner), "failed").concat(), &["ledger could not be read"]);
     assert!(mux.has(client.pane()));
+}
+
+#[test]
+fn herdrs_status_is_only_one_input_and_a_restart_hides_no_child() {
+    let lab = Lab::new();
+    let mux = Mux::with_stand_in_client(&lab, Kind::HerdrStandIn);
+    let (owner, _) = mux.client("owner", "");
+    let (_, asking) = child(&mux, &owner, "asking", "", "blocked");
+    mux.agent_is(asking.pane(), "done");
+    let (_, suspended) = child(&mux, &owner, "suspended", "", "working");
+    rustix::process::kill_process(system::pid(suspended.pid), rustix::process::Signal::STOP).unwrap();
+    let (finished, client) = child(&mux, &owner, "finished", "", "done");
+    finished.row(json!({"type": "assistant", "message": {"content": "I could not finish."}}));
+    let rows = owner.cli(&["pane", "list", "--json"]).json();
+    assert_eq!([&rows[0]["status"], &rows[2]["status"]], ["blocked", "done"]);
+
+    mux.call(&["stand-in", "restart"]);
+    mux.agent_is(client.pane(), "idle");
+    let report = sweep(&owner);
+    assert_eq!(listed(&report, "closed"), ["finished"]);
+    assert_eq!(report["closed"][0]["last_reply"], "I could not finish.");
+    assert_has(
+        &listed(&report, "left").join("\n"),
+        &["asking: it is blocked", "suspended: its client is suspended"],
+    );
+    owner.idle().assert_silent();
+}
+
+#[test]
+fn a_parent_hears_the_last_reply_of_a_child_that_was_swept_in_the_background() {
+    let lab = Lab::new();
+    let mux = Mux::with_stand_in_client(&lab, Kind::HerdrStandIn);
+    lab.configure("panes.sweep_on_stop = true");
+    let (owner, _) = mux.client("owner", "");
+    let (finished, _) = child(&mux, &owner, "tests", "", "done");
+    finished.row(json!({"type": "assistant", "message": {"content": "I could not finish."}}));
+    owner.stop("Waiting.");
+    wait_for("the parent to hear", || owner.idle().model.contains("I could not finish.").then_some(()));
+    assert_has(&lab.cli(&["board"]).ok(), &["children  tests: I could not finish."]);
+}
+
+#[test]
+fn two_children_of_one_name_get_different_agent_names() {
+    let lab = Lab::new();
+    let mux = Mux::with_stand_in_client(&lab, Kind::HerdrStandIn);
+    let (owner, _) = mux.client("owner", "");
+    let labels = [(); 2].map(|()| {
+        let row = owner.cli(&["pane", "spawn", "--name", "tests", "--json"]).json();
+        mux.herdr(&["pane", "get", row["pane_id"].as_str().unwrap()])["pane"]["label"].take()
+    });
+    assert_eq!(labels, ["tests tests", "tests tests-2"]);
 }

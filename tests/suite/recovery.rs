@@ -82,7 +82,7 @@ fn with_nowhere_to_start_an_automatic_handoff_saves_and_the_session_keeps_workin
     session.cli(&["auto"]).ok();
     assert_has(&hand_off_unasked(&session), &["Saved ", "Go on with the work"]);
     assert_eq!(session.status()["handoff"]["phase"], "working");
-    session.stop("Done.").assert_silent();
+    assert_eq!(session.stop("Done.").model, "");
     session.prompt("/handoff");
     assert_has(&session.try_save(&note("g", "none"), &["--start"]).ok(), &["type /clear"]);
 }

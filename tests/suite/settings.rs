@@ -51,7 +51,7 @@ fn status_outside_a_session_lists_the_recent_ones() {
     assert_has(&listing, &["abc", "planner", "141k of 367k (38%)"]);
     assert_lacks(&listing, &["\x1b"]);
     assert_eq!(lab.cli(&["status", "--session", "abc", "--json"]).json()["counts"]["post"], 2);
-    assert_has(&lab.cli(&["log"]).exits(1), &["--session"]);
+    assert_has(&lab.cli(&["count", "post"]).exits(1), &["--session"]);
 }
 
 #[test]

@@ -331,6 +331,8 @@ fn the_new_tab_has_the_old_ones_workspace_name_and_focus() {
     let mux = Mux::with_stand_in_client(&lab, Kind::HerdrStandIn);
     let (old, _) = mux.client_in(&mux.first, "old", "Work");
     old.save(&note("g", "none"));
+    // With no socket to ask, the tab is opened by commands.
+    std::fs::remove_file(lab.root.join("herdr/socket")).unwrap();
     let mut watched = None;
     for focus in ["--focus", "--no-focus"] {
         let Starting { start, client } = Starting::by(&mux, &old, &[]);
@@ -427,4 +429,39 @@ fn a_successor_does_not_wait_for_a_dead_client(kind: Kind) {
     old_client.kill();
     assert_has(&Said::from(Ran::wait(first_prompt)).model, &["the goal", "Which port?"]);
     assert_eq!(outcome(&old)["declined"], "its client has already exited");
+}
+
+#[test]
+fn herdr_starts_a_successor_with_no_shell_and_never_closes_a_group_or_unsent_text() {
+    let lab = Lab::new();
+    let mux = Mux::with_stand_in_client(&lab, Kind::HerdrStandIn);
+    lab.write("screen", "\x1b[0m❯\u{A0}one more thi");
+    let (old, client) = saved(&mux, "old", "");
+    lab.write("screen", "");
+    let (_, first_prompt) = Starting::by(&mux, &old, &[]).acknowledge(&lab, "new");
+    old.stop("Bye.");
+    assert_has(&Said::from(Ran::wait(first_prompt)).model, &["the user is typing"]);
+    assert_lacks(&mux.calls(), &["launch\",", "HANDOFF_BIN"]);
+    assert!(client.is_alive());
+
+    let (alone, client) = mux.client_in(&mux.workspace(), "alone", "");
+    mux.fault(&format!("group {}", client.pane().split(':').next().unwrap()));
+    alone.save(&note("g", "none"));
+    alone.cli(&["close"]).ok();
+    alone.stop("Bye.");
+    assert_has(outcome(&alone)["declined"].as_str().unwrap(), &["worktree workspaces"]);
+}
+
+#[test]
+fn each_attempt_starts_under_another_name() {
+    let lab = Lab::new();
+    let mux = Mux::with_stand_in_client(&lab, Kind::Herdr);
+    let (old, _) = saved(&mux, "old", "work");
+    let names = [(); 2].map(|()| {
+        let Starting { start, client } = Starting::by(&mux, &old, &["--timeout", "1"]);
+        std::fs::remove_file(lab.home.join(format!(".claude/sessions/{}.json", client.pid))).unwrap();
+        Ran::wait(start).exits(1);
+        client.flag("-n").unwrap().to_owned()
+    });
+    assert_ne!(names[0], names[1]);
 }

@@ -76,7 +76,11 @@ impl<'a> Mux<'a> {
         std::fs::create_dir(lab.root.join("herdr")).unwrap();
         match (kind, system::path_variable("HANDOFF_TEST_HERDR")) {
             (Kind::Tmux, _) => mux.wrap_tmux(),
-            (Kind::HerdrStandIn, _) | (Kind::Herdr, None) => lab.stand_in("herdr"),
+            (Kind::HerdrStandIn, _) | (Kind::Herdr, None) => {
+                lab.stand_in("herdr");
+                mux.server = Some(mux.command(&["stand-in", "serve"]).spawn().unwrap());
+                wait_for("the socket", || lab.root.join("herdr/socket").exists().then_some(()));
+            }
             (Kind::Herdr, Some(real)) => {
                 std::os::unix::fs::symlink(real, lab.root.join("bin/herdr")).unwrap();
                 let mut server = mux.command(&["server"]);

@@ -26,6 +26,7 @@ pub struct Said {
     pub title: String,
     pub denial: String,
     pub halt: String,
+    pub terminal: String,
 }
 
 impl Said {
@@ -42,6 +43,7 @@ impl Said {
             model: text(&specific["additionalContext"]),
             user: text(&reply["systemMessage"]),
             title: text(&specific["sessionTitle"]),
+            terminal: text(&reply["terminalSequence"]),
             halt: text(&reply["stopReason"]),
             denial: text(&specific["permissionDecisionReason"]),
         }

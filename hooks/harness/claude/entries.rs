@@ -14,7 +14,8 @@ use std::path::{Path, PathBuf};
 
 /// The event, its matcher, the executable, and its time limit in seconds. A successor's first
 /// prompt waits up to a minute for the old pane.
-const HOOKS: [(&str, Option<&str>, &str, u32); 10] = [
+const HOOKS: [(&str, Option<&str>, &str, u32); 11] = [
+    ("Notification", Some("permission_prompt"), "handoff-session", 10),
     ("PreCompact", None, "handoff-session", 10),
     ("SessionStart", None, "handoff-session", 30),
     ("UserPromptSubmit", None, "handoff-session", 90),

@@ -16,7 +16,7 @@ pub fn with_sample(event: String, command: &str) -> InstalledHook {
     let is_gate = event == "PreToolUse";
     let url = "https://github.com/acme/app/issues/1";
     let sample = json!({
-        "session_id": "doctor", "hook_event_name": event, "prompt": "hello",
+        "session_id": "doctor", "hook_event_name": event, "prompt": "hello", "notification_type": "permission_prompt",
         "tool_name": if is_gate { "Agent" } else { "Bash" },
         "error": url, "tool_input": {"command": "gh issue create"}, "tool_response": {"stdout": url},
     });

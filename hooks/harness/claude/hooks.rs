@@ -12,7 +12,7 @@ use crate::session::request::Request;
 use crate::session::turn::Job;
 use crate::store::Paths;
 use crate::text::json::or_default;
-use crate::text::{fit_utf16, printable};
+use crate::text::{self, fit_utf16, printable};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -63,6 +63,7 @@ pub fn read(json: &str, paths: &Paths) -> serde_json::Result<Option<HookInput>> 
         "Stop" => HookEvent::TurnEnded(turn_end(&fields)),
         "StopFailure" => HookEvent::TurnFailed { cause: fields.get("error") },
         "PreCompact" => HookEvent::Compacting,
+        "Notification" if fields.text("notification_type") == "permission_prompt" => HookEvent::Blocked,
         "Interrupt" => HookEvent::TurnInterrupted,
         _ => return Ok(None),
     };
@@ -279,6 +280,9 @@ pub fn write(event_name: &str, reply: &Reply) -> Option<String> {
     }
     if !reply.to_user.is_empty() {
         output["systemMessage"] = json!(printable(&reply.to_user.join("\n")));
+    }
+    if !reply.alerts.is_empty() {
+        output["terminalSequence"] = json!(text::terminal_notification(&reply.alerts.join(" ")));
     }
     if let Some(reason) = &reply.halt {
         (output["continue"], output["stopReason"]) = (json!(false), json!(reason));

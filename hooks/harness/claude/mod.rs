@@ -34,6 +34,7 @@ use crate::session::gate::Models;
 use crate::session::ids::SessionId;
 use crate::store::Paths;
 use anyhow::{Context, Result};
+use chrono::{DateTime, Utc};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -131,8 +132,13 @@ impl Harness for Claude {
         transcript::read(transcript, is_wanted, visit)
     }
 
-    fn read_usage(&self, transcript: &Path, visit: &mut dyn FnMut(Response)) -> Result<()> {
-        usage::read(transcript, visit)
+    fn read_usage(
+        &self,
+        transcript: &Path,
+        since: Option<DateTime<Utc>>,
+        visit: &mut dyn FnMut(Response),
+    ) -> Result<()> {
+        usage::read(transcript, since, visit)
     }
 
     fn listed_clients(&self, paths: &Paths) -> Vec<ListedClient> {

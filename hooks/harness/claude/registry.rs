@@ -4,6 +4,7 @@
 use crate::harness::{ClientStatus, ListedClient};
 use crate::os::{file, process};
 use crate::store::Paths;
+use chrono::DateTime;
 use serde::Deserialize;
 use std::path::Path;
 
@@ -15,6 +16,8 @@ struct Entry {
     name_source: String,
     status: String,
     job_id: Option<String>,
+    status_updated_at: Option<i64>,
+    messaging_socket_path: Option<String>,
 }
 
 fn read(path: &Path) -> Option<ListedClient> {
@@ -22,6 +25,8 @@ fn read(path: &Path) -> Option<ListedClient> {
     Some(ListedClient {
         pid: entry.pid,
         job: entry.job_id,
+        since: entry.status_updated_at.and_then(DateTime::from_timestamp_millis),
+        address: entry.messaging_socket_path.map(|socket| format!("uds:{socket}")),
         is_named_by_user: entry.name_source != "derived" && !entry.name.is_empty(),
         name: entry.name,
         status: match entry.status.as_str() {

@@ -1,6 +1,6 @@
 //! Token use, as the transcript and the status line's input report it.
 
-use crate::harness::transcript::each_line;
+use crate::harness::transcript::each_line_since;
 use crate::harness::{Response, StatusLineInput};
 use crate::os::file;
 use crate::session::client::Client;
@@ -8,7 +8,7 @@ use crate::session::context::Quota;
 use crate::session::ids::SessionId;
 use crate::text::json::lenient;
 use anyhow::Result;
-use chrono::DateTime;
+use chrono::{DateTime, Utc};
 use memchr::memmem;
 use serde::Deserialize;
 use std::borrow::Cow;
@@ -65,12 +65,12 @@ struct Message<'a> {
     usage: Usage,
 }
 
-pub fn read(transcript: &Path, visit: &mut dyn FnMut(Response)) -> Result<()> {
-    read_thread(transcript, None, visit)?;
+pub fn read(transcript: &Path, since: Option<DateTime<Utc>>, visit: &mut dyn FnMut(Response)) -> Result<()> {
+    read_thread(transcript, since, None, visit)?;
     let mut folders = vec![(transcript.with_extension("").join("subagents"), 0)];
     while let Some((folder, depth)) = folders.pop() {
         for subagent in file::list_of(&folder, "jsonl")? {
-            read_thread(&subagent, Some(&file::stem(&subagent)), visit)?;
+            read_thread(&subagent, since, Some(&file::stem(&subagent)), visit)?;
         }
         if depth < MOST_DEPTH {
             folders.extend(
@@ -81,9 +81,14 @@ pub fn read(transcript: &Path, visit: &mut dyn FnMut(Response)) -> Result<()> {
     Ok(())
 }
 
-fn read_thread(path: &Path, subagent: Option<&str>, visit: &mut dyn FnMut(Response)) -> Result<()> {
+fn read_thread(
+    path: &Path,
+    since: Option<DateTime<Utc>>,
+    subagent: Option<&str>,
+    visit: &mut dyn FnMut(Response),
+) -> Result<()> {
     let mark = memmem::Finder::new(b"\"usage\"");
-    each_line(path, |line| {
+    each_line_since(path, since, |line| {
         let Some(row) = mark.find(line).and_then(|_| serde_json::from_slice::<Row>(line).ok()) else {
             return;
         };

@@ -2,7 +2,7 @@
 
 use super::{ArrivalAdvice, Notice, Reactor};
 use crate::session::Event;
-use crate::session::advice::AdviceEvent;
+use crate::session::advice::{AdviceEvent, MARK};
 use crate::session::hook_event::{PeerMessage, SentMessage};
 use crate::session::ids::ItemId;
 use crate::session::items::message::opening_id;
@@ -58,6 +58,16 @@ impl Reactor<'_> {
             (Phase::Handed(_), _) => ArrivalAdvice::AlreadyPassedOn,
             (Phase::Saved | Phase::Launching { .. }, _) if is_operator => ArrivalAdvice::LeaveToSuccessor,
             (_, Some(path)) if is_operator => ArrivalAdvice::StartSuccessor(path.to_owned()),
+            _ if is_operator
+                && !item.is_report()
+                && item.text.to_lowercase().contains(&MARK.to_lowercase()) =>
+            {
+                if self.facts.policy.approves_handoffs {
+                    ArrivalAdvice::Approve
+                } else {
+                    ArrivalAdvice::AskTheUser
+                }
+            }
             _ if item.is_report() => ArrivalAdvice::ShowToUser,
             _ => ArrivalAdvice::Answer,
         }
@@ -88,19 +98,37 @@ impl Reactor<'_> {
                 self.say(Notice::ItemStaysOpen { key, questions: left });
             }
         }
-        if message.delivered && self.journal.role().is_sender() {
-            self.own_item_sent(&message.body);
+        if self.journal.role().is_sender() {
+            self.own_item_sent(message);
         }
     }
 
+    /// Says whether there was anything to remind the model of.
+    pub(super) fn remind_to_send_again(&mut self) -> bool {
+        let ids: Vec<ItemId> = self.journal.team.undelivered.iter().map(|item| item.id.clone()).collect();
+        let is_owed = !ids.is_empty() && self.journal.succession.successor().is_none();
+        if is_owed {
+            self.say(Notice::SendAgain(ids));
+        }
+        is_owed
+    }
+
     /// Keeps a sender's item number up to date, and notices when the item is its handoff suggestion.
-    fn own_item_sent(&mut self, body: &str) {
-        let name = self.journal.sender_name();
+    fn own_item_sent(&mut self, message: &SentMessage) {
+        let (name, body) = (self.journal.sender_name(), &message.body);
         let Some((_, number)) = opening_id(body, &name) else { return };
         if number > self.journal.team.sent {
             self.journal.push(Event::Team(TeamEvent::ItemSent(number)));
         }
         let item = Item::new(ItemId::new(&name, number), name, body.to_owned());
+        if !message.delivered {
+            self.journal.push(Event::Team(TeamEvent::SendFailed(item)));
+            self.remind_to_send_again();
+            return;
+        }
+        if self.journal.team.undelivered.iter().any(|known| known.id == item.id) {
+            self.journal.push(Event::Team(TeamEvent::Delivered(item.id.clone())));
+        }
         let said = body.to_lowercase();
         let is_the_suggestion = said.contains("handoff") && said.contains("suggest");
         if !item.is_report() && item.note().is_none() && !is_the_suggestion {

@@ -1,5 +1,6 @@
 //! How a session reacts to a hook event: what it records, what it says, and what must be done next.
 
+mod attention;
 mod messages;
 mod notice;
 mod prompt;
@@ -7,22 +8,23 @@ mod stop;
 mod suggest;
 mod tool;
 
-pub use notice::{ArrivalAdvice, Notice, Suggestion};
+pub use notice::{Alert, ArrivalAdvice, Notice, Suggestion};
 pub use suggest::is_just_below_a_level;
 
 use super::advice::AdviceEvent;
 use super::auto::AutoEvent;
 use super::client::Client;
+use super::condition::Trouble;
 use super::context::{Limit, Reading};
 use super::gate::{Gate, Models};
 use super::hook_event::{HookEvent, StartCause};
 use super::inherited::InheritedEvent;
 use super::policy::Policy;
 use super::request::{Request, Wishes};
-use super::succession::Step;
+use super::role::Role;
+use super::succession::{Setback, Step};
 use super::turn::TurnEvent;
 use super::{Event, Journal};
-use crate::text::fingerprint;
 use std::path::{Path, PathBuf};
 
 /// All that a reaction needs to know beyond the event and the session's own state.
@@ -47,6 +49,10 @@ pub struct Facts<'a> {
     pub setting_problems: Vec<String>,
     /// The client's environment holds a launch token.
     pub has_launch_token: bool,
+    /// The client was started with the wish that its first session be automatic.
+    pub starts_automatic: bool,
+    /// For an operator, its senders that cannot go on.
+    pub troubles: Vec<Trouble>,
     /// The prompt is the one with which we started the client, and not the user's.
     pub is_launch_prompt: bool,
     /// The client would make the turn go on until a goal is met. It is looked up only for a retired session.
@@ -75,6 +81,8 @@ pub enum FollowUp {
     /// Begin a handoff and give the model what `handoff draft` prints, which saves it a request.
     Draft(Wishes),
     SwitchAuto(bool),
+    /// Note down that this session has its role in its team.
+    JoinTeam,
     /// Give the model back what we know, after a compaction.
     Recap,
     /// Tell the user of unfinished work that nobody took over.
@@ -115,7 +123,9 @@ pub fn react(journal: &mut Journal, event: &HookEvent, facts: &Facts) -> Reactio
         HookEvent::TurnFailed { cause } => {
             reactor.turn_broken_off(TurnEvent::Failed);
             reactor.journal.extend(cause.clone().map(TurnEvent::FailedWith).map(Event::Turn));
+            reactor.alert_if_automatic(Alert::ApiError);
         }
+        HookEvent::Blocked => reactor.blocked(),
         HookEvent::Compacting => reactor.say(Notice::SteerSummary),
         HookEvent::TurnInterrupted => reactor.turn_broken_off(TurnEvent::Interrupted),
         HookEvent::SessionEnded { by_clear } => {
@@ -132,6 +142,13 @@ pub fn react(journal: &mut Journal, event: &HookEvent, facts: &Facts) -> Reactio
                 reactor.say(Notice::Gate { objections, refused: facts.policy.gate == Gate::Strict });
             }
         }
+    }
+    let is_a_member =
+        reactor.journal.role() != Role::Solo && reactor.journal.succession.successor().is_none();
+    // A successor joins only once it has answered its launch.
+    let is_waiting = facts.has_launch_token && !reactor.journal.inherited.token_spent;
+    if is_a_member && !is_waiting && matches!(event, HookEvent::SessionStarted(_) | HookEvent::Prompted(_)) {
+        reactor.follow_up(FollowUp::JoinTeam);
     }
     reactor.reaction
 }
@@ -185,6 +202,9 @@ impl Reactor<'_> {
                 if !self.facts.has_launch_token && !self.journal.client.unattended {
                     self.follow_up(FollowUp::Remind);
                 }
+                if self.facts.starts_automatic {
+                    self.follow_up(FollowUp::SwitchAuto(true));
+                }
                 self.follow_up(FollowUp::PruneOldFiles);
             }
             StartCause::Resume | StartCause::Clear => self.follow_up(FollowUp::RegisterClient),
@@ -202,6 +222,11 @@ impl Reactor<'_> {
     fn report_setback(&mut self, to_model_too: bool) {
         if let Some(setback) = self.journal.succession.setback.clone() {
             self.journal.push(Event::Handoff(Step::Told));
+            // The failure is forgotten once the user has typed, for then they are there to read of it.
+            if let (Setback::HandoffEnded(_), Some(why)) = (&setback, self.journal.succession.failure.clone())
+            {
+                self.alert(Alert::HandoffFailed(why));
+            }
             self.say(Notice::Setback { setback, to_model_too });
         }
     }
@@ -211,15 +236,14 @@ impl Reactor<'_> {
         if self.journal.auto.has_stalled && !self.journal.succession.is_under_way() {
             self.journal.push(Event::Auto(AutoEvent::Told));
             self.say(Notice::AutoStalled);
+            self.alert(Alert::AutoStalled);
         }
     }
 
     /// Tells the user of each mistake in the settings, once in a session.
     fn warn_of_bad_settings(&mut self) {
         for problem in &self.facts.setting_problems {
-            let key = fingerprint(problem);
-            if !self.journal.warned.contains(&key) {
-                self.journal.push(Event::Warned(key));
+            if self.is_new(problem) {
                 self.say(Notice::BadSetting(problem.clone()));
             }
         }

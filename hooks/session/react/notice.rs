@@ -1,13 +1,14 @@
 //! What a reaction has to say, as values. `say` turns them into words.
 
 use crate::session::advice::{Level, Speech};
+use crate::session::condition::Trouble;
 use crate::session::context::{Gauge, Quota};
 use crate::session::gate::Objection;
 use crate::session::ids::ItemId;
 use crate::session::items::Entry;
 use crate::session::role::TeamRole;
-use crate::session::succession::Setback;
-use crate::session::team::Team;
+use crate::session::succession::{Reason, Setback};
+use crate::session::team::{ChildResult, SenderFailure, Team};
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Notice {
@@ -47,6 +48,15 @@ pub enum Notice {
     ItemsInherited(Vec<Entry>),
     SteerSummary,
     AutoStalled,
+    /// A notification for a user who is away, about the session of this name.
+    Alert {
+        name: Option<String>,
+        alert: Alert,
+    },
+    SenderInTrouble(Trouble),
+    ChildClosed(ChildResult),
+    /// These items did not reach the operator.
+    SendAgain(Vec<ItemId>),
 
     /// This sender's operator told it to hold.
     Held,
@@ -63,11 +73,24 @@ pub enum Notice {
     ReleaseOwed(Team),
 }
 
+#[derive(Debug, PartialEq, Eq)]
+pub enum Alert {
+    HandoffFailed(Reason),
+    SenderFailed(SenderFailure),
+    Stopped,
+    Blocked,
+    ApiError,
+    AutoStalled,
+}
+
 /// What the model should do about an item that has just arrived.
 #[derive(Debug, PartialEq, Eq)]
 pub enum ArrivalAdvice {
     Answer,
     ShowToUser,
+    /// It is a sender's handoff suggestion.
+    Approve,
+    AskTheUser,
     /// It is a path item, with this path.
     StartSuccessor(String),
     /// The note is already saved, so the item is not in it.

@@ -5,7 +5,7 @@ use crate::session::Event;
 use crate::session::advice::Moment;
 use crate::session::client::Client;
 use crate::session::hook_event::Prompt;
-use crate::session::role::Alias;
+use crate::session::role::{Alias, Role};
 use crate::session::turn::TurnEvent;
 
 impl Reactor<'_> {
@@ -36,6 +36,8 @@ impl Reactor<'_> {
         self.report_setback(true);
         self.report_stall();
         self.announce_inherited_items();
+        self.report_on_others();
+        self.remind_to_send_again();
         if self.journal.owes_release() && !self.facts.just_loaded_a_note {
             self.say(Notice::ReleaseOwed(self.journal.team.clone()));
         }
@@ -54,7 +56,10 @@ impl Reactor<'_> {
         let is_retired = self.journal.succession.successor().is_some();
         let has_plain_name = self.journal.client.name.as_ref() == Some(&plain);
         let name = if is_retired && has_plain_name {
-            let temporary = format!("{plain}-retired");
+            // A message to a name that nobody has goes to the one session whose name starts so. In a team,
+            // that must be the successor.
+            let is_solo = self.journal.role() == Role::Solo;
+            let temporary = if is_solo { format!("{plain}-retired") } else { format!("retired-{plain}") };
             self.journal.push(Event::Alias(Alias { plain, temporary: temporary.clone() }));
             temporary
         } else if !is_retired && !has_plain_name && self.facts.plain_name_is_free {

@@ -1,17 +1,17 @@
 //! A turn has ended: see that the suggestion was given, and begin a close that is armed.
 
-use super::{FollowUp, Notice, Reactor};
+use super::{Alert, FollowUp, Notice, Reactor};
 use crate::session::Event;
 use crate::session::advice::{MARK, Moment};
 use crate::session::hook_event::TurnEnd;
 use crate::session::items::ItemEvent;
 use crate::session::role::Role;
-use crate::session::succession::Step;
+use crate::session::succession::{Reason, Setback, Step};
 use crate::session::team::TeamEvent;
 use crate::session::turn::{Activity, TurnEvent, asks_the_user};
 use crate::text::clip;
 
-/// How many turns are continued to make an operator release the senders that are holding.
+/// How many turns are continued to make an operator release its senders, or a sender send again.
 const MOST_RELEASE_NUDGES: u8 = 3;
 const MOST_CLOSING_WORDS: usize = 1200;
 
@@ -32,6 +32,17 @@ impl Reactor<'_> {
             self.journal.push(Event::Team(TeamEvent::Nudged));
             self.say(Notice::ReleaseOwed(self.journal.team.clone()));
         }
+        if may_continue
+            && !self.journal.team.held
+            && self.journal.team.nudges < MOST_RELEASE_NUDGES
+            && self.remind_to_send_again()
+        {
+            self.journal.push(Event::Team(TeamEvent::Nudged));
+        }
+        if may_continue && !self.facts.troubles.is_empty() {
+            self.report_on_others();
+        }
+        self.alert_at_stop(end, may_continue && !self.reaction.notices.is_empty());
         self.report_setback(false);
         self.report_stall();
         self.warn_of_bad_settings();
@@ -50,6 +61,9 @@ impl Reactor<'_> {
         if self.journal.succession.setback != earlier
             && let Some(setback) = self.journal.succession.setback.clone()
         {
+            if setback == Setback::HandoffEnded(Reason::ApiError) {
+                self.alert(Alert::HandoffFailed(Reason::ApiError));
+            }
             self.say(Notice::Setback { setback, to_model_too: false });
         }
     }

@@ -13,11 +13,14 @@ use crate::session::turn::{Activity, TurnEvent};
 impl Reactor<'_> {
     pub(super) fn tool_used(&mut self, used: &ToolUse) {
         // Another tool's hook can make a turn go on after we have recorded its end.
-        if self.journal.turn.has_stopped() || self.journal.turn.activity == Activity::Failed {
+        if self.journal.turn.has_stopped()
+            || matches!(self.journal.turn.activity, Activity::Failed | Activity::Blocked)
+        {
             self.journal.wake();
         }
         self.record_tool(used);
         self.announce_inherited_items();
+        self.report_on_others();
         match &used.tool {
             Tool::Skill(request) => self.skill_invoked(request),
             _ => self.suggest(Moment::Working),

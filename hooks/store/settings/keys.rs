@@ -1,6 +1,6 @@
 //! Every setting, with its default, who may set it, and the values that it takes.
 
-use super::values::{OnDue, Threshold, boolean, gate, number, on_due, percentage, text, texts};
+use super::values::{OnDue, Threshold, boolean, command, gate, number, on_due, percentage, text, texts};
 use super::{Author, counters};
 use crate::say::settings as say;
 use crate::session::gate::Gate;
@@ -78,6 +78,9 @@ settings! {
     /// How many seconds a successor has to acknowledge.
     "start.timeout", USER: start_timeout: u64 = 90, number(1..=3600);
     "operator.closing_steps", USER: closing_steps: Vec<String> = Vec::new(), texts;
+    "operator.approve_handoffs", USER: approves_handoffs: bool = true, boolean;
+    /// A shell command, which gets the text of each notification on stdin.
+    "notify.command", USER: notify_command: Option<String> = None, command;
     "panes.sweep_on_stop", USER: sweep_on_stop: bool = false, boolean;
     "dispatch.gate", ANYONE: gate: Gate = Gate::Off, gate;
     "dispatch.folder", USER: dispatch_folder: Option<String> = None, text;

@@ -85,6 +85,7 @@ impl Settings {
                 .map(|(role, _)| *role)
                 .collect(),
             context_starts: self.context_on_due == OnDue::Start,
+            approves_handoffs: self.approves_handoffs,
             gate: self.gate,
             sweep_on_stop: self.sweep_on_stop,
             users_own: self.users_own.as_ref().map(|own| Box::new(own.policy())),

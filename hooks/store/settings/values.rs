@@ -78,6 +78,14 @@ pub fn texts(value: &DeValue) -> Result<Vec<String>, String> {
     list.ok_or_else(|| complaint(&say::a_list(), value))
 }
 
+/// A shell command, or a list of a program and its arguments.
+pub fn command(value: &DeValue) -> Result<String, String> {
+    match texts(value) {
+        Ok(words) => Ok(words.iter().map(|word| crate::text::shell_word(word)).collect::<Vec<_>>().join(" ")),
+        Err(_) => text(value),
+    }
+}
+
 pub fn on_due(value: &DeValue) -> Result<OnDue, String> {
     choice(value, &[("suggest", OnDue::Suggest), ("start", OnDue::Start)])
 }

@@ -1,0 +1,114 @@
+//! All that a user wants to know in the morning. It is derived from the ledgers each time that it is asked for.
+
+mod history;
+mod waiting;
+
+pub use history::History;
+pub use waiting::Waiting;
+
+use crate::scope::Scope;
+use crate::session::State;
+use crate::session::condition::Condition;
+use crate::session::ids::{PaneId, SessionId};
+use crate::session::policy::{CLOSE, POST};
+use crate::session::role::Role;
+use crate::store::index::{self, Summary};
+use crate::succession::unfinished;
+use crate::team::health;
+use anyhow::Result;
+use chrono::{DateTime, TimeDelta, Utc};
+use serde::Serialize;
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+/// Beyond the running sessions, only this many of the newest are read.
+const MOST_READ: usize = 150;
+
+#[derive(Debug, Serialize)]
+pub struct Board {
+    pub sessions: Vec<Row>,
+    pub waiting: Vec<Waiting>,
+    pub since: History,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Row {
+    pub session: SessionId,
+    pub name: Option<String>,
+    pub role: Role,
+    pub state: Condition,
+    pub since: Option<DateTime<Utc>>,
+    pub tokens: Option<u64>,
+    pub percent: Option<u64>,
+    pub posts: u64,
+    pub closes: u64,
+    pub pane: Option<PaneId>,
+    pub project: Option<PathBuf>,
+    pub auto: bool,
+}
+
+/// What a session is called on the board, and in the commands that the board gives.
+pub fn label(session: &SessionId, name: Option<&str>) -> String {
+    name.map_or_else(|| format!("{:.8}", session.as_str()), str::to_owned)
+}
+
+/// Without `since`, the history starts at the user's last typed prompt.
+pub fn read(scope: &Scope, everywhere: bool, since: Option<DateTime<Utc>>) -> Result<Board> {
+    let all = if everywhere { index::all(&scope.paths)? } else { scope.sessions_here()? };
+    let (mut sessions, mut waiting) = (Vec::new(), Vec::new());
+    for summary in live_or_unfinished(&all) {
+        let state = scope.paths.ledger(&summary.session).read_brief().unwrap_or_default();
+        let scope = scope.with_session(&summary.session, &state);
+        let row = Row::of(&scope, &summary.session, &state);
+        let is_left = state.has_unfinished_work()
+            || state.role() != Role::Solo
+            || unfinished::untaken_note(&summary.session, &state).is_some();
+        if row.state != Condition::Dead || is_left {
+            waiting.extend(waiting::of(&scope, &row, &state));
+            sessions.push(row);
+        }
+    }
+    sessions.sort_by_key(|row| (row.state, row.name.clone()));
+    waiting.sort_by_key(|entry| entry.kind);
+    Ok(Board { sessions, waiting, since: history::read(scope, &all, since) })
+}
+
+/// The sessions that may belong on the board, as far as their summaries tell. `all` has the newest first.
+fn live_or_unfinished(all: &[Summary]) -> Vec<&Summary> {
+    let [day_ago, week_ago] = [1, 7].map(|days| (Utc::now() - TimeDelta::days(days)).timestamp_millis());
+    let (mut chosen, mut others, mut members) = (Vec::new(), Vec::new(), HashSet::new());
+    for summary in all {
+        let is_the_latest_member =
+            !summary.is_retired && summary.member.as_ref().is_some_and(|member| members.insert(member));
+        let may_be_left = summary.has_unfinished_work || summary.has_note || is_the_latest_member;
+        match summary.is_running() {
+            Some(true) => chosen.push(summary),
+            None if summary.last_event > day_ago || summary.is_unreadable => others.push(summary),
+            _ if summary.has_open_items => chosen.push(summary),
+            _ if may_be_left && !summary.is_retired && summary.last_event > week_ago => others.push(summary),
+            _ => {}
+        }
+    }
+    chosen.extend(others.into_iter().take(MOST_READ));
+    chosen
+}
+
+impl Row {
+    fn of(scope: &Scope, session: &SessionId, state: &State) -> Self {
+        let ((condition, since), gauge) = (health::condition(scope, state), scope.gauge(state));
+        Self {
+            session: session.clone(),
+            name: state.plain_name().map(str::to_owned),
+            role: state.role(),
+            state: condition,
+            since,
+            tokens: gauge.tokens,
+            percent: gauge.percent(),
+            posts: state.count(POST),
+            closes: state.count(CLOSE),
+            pane: state.client.claimed_pane_ids().into_iter().next().filter(|_| condition != Condition::Dead),
+            project: state.client.project.clone(),
+            auto: state.auto.is_on,
+        }
+    }
+}

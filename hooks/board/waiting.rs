@@ -1,0 +1,81 @@
+//! What one session has that waits for the user.
+
+use super::{Row, label};
+use crate::notes::digest::Digest;
+use crate::notes::secrets::redact;
+use crate::say::{self, board as words};
+use crate::scope::Scope;
+use crate::session::State;
+use crate::session::condition::Condition;
+use crate::session::ids::SessionId;
+use crate::session::turn::Activity;
+use serde::Serialize;
+
+/// They are listed in the order in which they need the user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Question,
+    Session,
+    FailedHandoff,
+    Hold,
+    Undelivered,
+    Answer,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Waiting {
+    pub kind: Kind,
+    /// An item's id, or a session's name.
+    pub id: String,
+    /// The rest of a sentence that starts with the id.
+    pub what: String,
+    pub text: String,
+    pub session: SessionId,
+}
+
+pub fn of(scope: &Scope, row: &Row, state: &State) -> Vec<Waiting> {
+    let (name, mut all) = (label(&row.session, row.name.as_deref()), Vec::new());
+    let mut add = |kind, id: &str, what, text: &str| {
+        all.push(Waiting { kind, id: id.to_owned(), what, text: redact(text), session: row.session.clone() });
+    };
+    for entry in state.inbox.open() {
+        add(Kind::Question, entry.key.as_str(), words::open_with(&name), &entry.item.text);
+    }
+    for entry in state.inbox.unshown() {
+        add(
+            Kind::Answer,
+            entry.key.as_str(),
+            words::answered_by(&name),
+            &say::items::question_and_answers(entry),
+        );
+    }
+    match row.state {
+        Condition::Retired => return all,
+        Condition::Blocked if state.turn.activity == Activity::Asking => {
+            let reply = Digest::on_disk(scope, state).ok().and_then(|digest| digest.last_reply);
+            add(Kind::Question, &name, words::asks_you(), &reply.unwrap_or_else(words::no_reply));
+        }
+        Condition::Blocked => {
+            add(Kind::Session, &name, words::is_at_a_dialog(), &words::answer_in_its_pane(&name))
+        }
+        Condition::Failed => {
+            let cause = state.turn.failure.clone().unwrap_or_else(words::unknown_cause);
+            add(Kind::Session, &name, words::has_failed(&cause), &words::retry_or_replace(&name));
+        }
+        Condition::Dead => add(Kind::Session, &name, words::has_died(), &words::bring_back(&name)),
+        Condition::Unknown => add(Kind::Session, &name, words::is_unreadable(), &words::see_doctor()),
+        Condition::Working | Condition::Idle => {}
+    }
+    if let Some(why) = state.succession.failure.as_ref().filter(|why| words::is_a_failure(why)) {
+        add(Kind::FailedHandoff, &name, words::handoff_failed(), &why.to_string());
+    }
+    // While an operator is at work, it is in its handoff or about to release them.
+    for holder in state.team.holders.keys().filter(|_| row.state != Condition::Working) {
+        add(Kind::Hold, holder, words::hold_stands(), &words::tell_to_release(&name));
+    }
+    for item in &state.team.undelivered {
+        add(Kind::Undelivered, item.id.as_str(), words::not_delivered(&name), &item.text);
+    }
+    all
+}

@@ -1,0 +1,168 @@
+//! `handoff board`.
+
+use super::out::{self, BAD, GOOD, HEADING, Out, WARNING, paint, table};
+use super::tokens::time;
+use crate::board::{self, Board, History, Row, Waiting, label};
+use crate::say::board as say;
+use crate::say::recovery::age;
+use crate::scope::Scope;
+use crate::session::condition::Condition;
+use crate::text::{commas, one_line, printable, thousands};
+use anstyle::Style;
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+use indexmap::IndexMap;
+use std::io::IsTerminal;
+use std::time::Duration;
+use unicode_width::UnicodeWidthStr;
+
+const WIDTH: usize = 80;
+const REDRAW_EVERY: Duration = Duration::from_secs(2);
+const BAR: u64 = 8;
+/// A list in the history shows this many of its newest entries.
+const MOST_LISTED: usize = 12;
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// Every project, and not only this one
+    #[arg(long)]
+    all: bool,
+    /// Tell what happened from this time on, or in the last 8h, say; by default, since your last typed prompt
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    since: Option<DateTime<Utc>>,
+    /// Redraw every two seconds, until Ctrl-C
+    #[arg(long)]
+    watch: bool,
+}
+
+pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
+    loop {
+        let board = board::read(scope, arguments.all, arguments.since)?;
+        if arguments.watch && std::io::stdout().is_terminal() {
+            out::raw("\x1b[H\x1b[2J")?;
+        }
+        out.styled(&board, || draw(&board))?;
+        if !arguments.watch {
+            return Ok(());
+        }
+        std::thread::sleep(REDRAW_EVERY);
+    }
+}
+
+fn draw(board: &Board) -> String {
+    [waiting(&board.waiting), sessions(&board.sessions), history(&board.since)].join("\n\n")
+}
+
+/// `text` wrapped to the board's width, after `lead` on its first line and as many spaces on the others.
+fn wrapped(lead: &str, text: &str) -> String {
+    let indent = " ".repeat(lead.len());
+    let options = textwrap::Options::new(WIDTH).initial_indent(lead).subsequent_indent(&indent);
+    textwrap::fill(
+        printable(text).replace('\t', " ").trim(),
+        options.word_splitter(textwrap::WordSplitter::NoHyphenation),
+    )
+}
+
+fn waiting(all: &[Waiting]) -> String {
+    if all.is_empty() {
+        return paint(GOOD, &say::nothing_waits());
+    }
+    let mut lines = vec![paint(HEADING, &say::waiting_heading(all.len()))];
+    for entry in all {
+        lines.push(paint(WARNING, &wrapped("  ", &format!("{} {}", entry.id, entry.what))));
+        lines.push(wrapped("    ", &entry.text));
+    }
+    lines.join("\n")
+}
+
+fn sessions(rows: &[Row]) -> String {
+    if rows.is_empty() {
+        return say::no_sessions();
+    }
+    let cells = |row: &Row| {
+        [
+            narrowed(&label(&row.session, row.name.as_deref()), 18),
+            row.role.to_string(),
+            format!(
+                "{} {}",
+                row.state.name(),
+                row.since.map(|since| age(Utc::now() - since)).unwrap_or_default()
+            ),
+            context(row),
+            format!("{}/{}", row.posts, row.closes),
+            narrowed(row.pane.as_ref().map_or("-", |pane| pane.as_str()), 8),
+        ]
+    };
+    let table = table(["SESSION", "ROLE", "STATE", "CONTEXT", "P/C", "PANE"], rows.iter().map(cells));
+    let mut lines = table.lines();
+    let heading = lines.next().unwrap_or_default().to_owned();
+    let body = lines.zip(rows).map(|(line, row)| paint(style_of(row.state), line));
+    [heading].into_iter().chain(body).collect::<Vec<_>>().join("\n")
+}
+
+/// The text on one line of at most `columns` columns.
+fn narrowed(text: &str, columns: usize) -> String {
+    (1..=columns)
+        .rev()
+        .map(|most| one_line(text, most))
+        .find(|cut| cut.width() <= columns)
+        .unwrap_or_default()
+}
+
+fn style_of(condition: Condition) -> Style {
+    match condition {
+        Condition::Failed | Condition::Dead => BAD,
+        Condition::Blocked | Condition::Unknown => WARNING,
+        Condition::Working => GOOD,
+        Condition::Idle => Style::new(),
+        Condition::Retired => Style::new().dimmed(),
+    }
+}
+
+fn context(row: &Row) -> String {
+    let Some(percent) = row.percent else { return row.tokens.map_or_else(|| "-".into(), thousands) };
+    let filled = (percent.min(100) * BAR + 50) / 100;
+    format!("{}{} {:>3}%", "█".repeat(filled as usize), "░".repeat((BAR - filled) as usize), percent.min(999))
+}
+
+fn history(history: &History) -> String {
+    let mut handoffs: IndexMap<&str, usize> = IndexMap::new();
+    for handoff in &history.handoffs {
+        *handoffs.entry(&handoff.name).or_default() += 1;
+    }
+    let counted = |all: &[String]| {
+        let newest = &all[all.len().saturating_sub(MOST_LISTED)..];
+        (!all.is_empty()).then(|| {
+            format!("{}: {}{}", all.len(), if newest.len() < all.len() { "… " } else { "" }, commas(newest))
+        })
+    };
+    let children = history.children.iter().map(|child| {
+        format!("{}: {}", child.name, one_line(&child.last_reply.clone().unwrap_or_else(say::no_reply), 200))
+    });
+    let tokens = history
+        .tokens
+        .iter()
+        .map(|used| say::tokens_of(&used.chain, &thousands(used.input), &thousands(used.output)));
+    let parts = [
+        ("handoffs", commas(handoffs.iter().map(|(name, count)| format!("{name} ×{count}")))),
+        ("posted", counted(&history.posts).unwrap_or_default()),
+        ("closed", counted(&history.closed).unwrap_or_default()),
+        ("children", children.collect::<Vec<_>>().join("\n")),
+        ("tokens", tokens.collect::<Vec<_>>().join("\n")),
+    ];
+    let mut lines = vec![paint(
+        HEADING,
+        &say::since_heading(&out::local_time(history.time), &age(Utc::now() - history.time)),
+    )];
+    if parts[..4].iter().all(|(_, text)| text.is_empty()) {
+        lines.push(wrapped("  ", &say::nothing_happened()));
+    }
+    lines.extend(
+        parts
+            .iter()
+            .filter(|(_, text)| !text.is_empty())
+            .map(|(name, text)| wrapped(&format!("  {name:<10}"), text)),
+    );
+    lines.extend((history.left_out > 0).then(|| wrapped("  ", &say::some_left_out(history.left_out))));
+    lines.join("\n")
+}

@@ -1,0 +1,128 @@
+//! Gathers the evidence about one child: from its pane, its ledger, its client and its processes.
+
+use super::row::{Row, Suggestion};
+use super::verdict::{self, Evidence};
+use crate::harness::ClientStatus;
+use crate::launch::request_file;
+use crate::mux::{self, AgentStatus, Detection, Foreground, LivePane};
+use crate::os::process;
+use crate::say::panes as say;
+use crate::scope::Scope;
+use crate::session::State;
+use crate::session::ids::SessionId;
+use crate::session::role::{Role, TeamRole};
+use crate::store::clients;
+use crate::text::shell_word;
+use anyhow::{Context, Result};
+
+/// The session that is in a pane, or that its row says was.
+pub(super) struct Seen {
+    pub session: Option<SessionId>,
+    pub state: State,
+    /// A client that is known to be running there.
+    client: Option<u32>,
+}
+
+impl Seen {
+    pub fn in_pane(scope: &Scope, row: &Row, live: &LivePane) -> Result<Self> {
+        let running = live.root.map_or(Ok(None), |root| clients::running_under(&scope.paths, root))?;
+        let client = running.as_ref().map(|client| client.process.pid);
+        let detected = live.session().and_then(|session| session.parse().ok());
+        let session = detected.or(running.map(|client| client.session)).or_else(|| row.get("session_id"));
+        let mut state = State::default();
+        if let Some(ledger) = session.as_ref().map(|session| scope.paths.ledger(session)) {
+            anyhow::ensure!(
+                ledger.unreadable_lines().with_context(say::ledger_unread)? == 0,
+                say::ledger_unread()
+            );
+            state = ledger.read()?;
+        }
+        Ok(Self { session, state, client })
+    }
+
+    pub fn evidence(&self, scope: &Scope, row: &Row, live: &LivePane) -> Evidence {
+        let identity = row.identity();
+        let is_the_child = row
+            .get::<SessionId>("session_id")
+            .zip(self.session.as_ref())
+            .map(|(recorded, now)| recorded == *now || self.state.inherited.descends_from(&recorded));
+        let has_agent = self.client.is_some() || matches!(live.detection, Detection::Agent { .. });
+        let is_seen_there = is_the_child == Some(true) && has_agent;
+        // Another tool's row names no terminal. But if it is older than the pane, it was about another pane.
+        let is_too_old = row.spawned_at().zip(live.not_before).is_some_and(|(spawned, made)| spawned < made)
+            && !is_seen_there;
+        let kind = row.text("kind");
+        let childs_programs =
+            [Some(kind.as_deref().unwrap_or(scope.names().program)), identity.program.as_deref()];
+        Evidence {
+            // A restart of herdr gives the same pane another terminal, so the child's own session outweighs that.
+            is_reissued: identity.was_absent
+                || identity
+                    .terminal
+                    .map_or(is_too_old, |terminal| terminal != live.pane.terminal && !is_seen_there),
+            is_suspended: self.client.is_some_and(process::is_suspended),
+            reported_status: row.status(),
+            has_another_session: is_the_child == Some(false),
+            is_starting: identity
+                .token
+                .is_some_and(|token| request_file(&scope.paths.launches(), &token).exists()),
+            runs_childs_program: matches!(&live.foreground, Foreground::Program(program) if childs_programs.contains(&Some(program))),
+            kind,
+            foreground: live.foreground.clone(),
+            detection: live.detection.clone(),
+            own_status: self.status(scope),
+            has_client: self.client.is_some(),
+            has_processes: live.root.is_some_and(process::has_children),
+        }
+    }
+
+    fn status(&self, scope: &Scope) -> Option<AgentStatus> {
+        let listed =
+            self.client.and_then(|pid| scope.harness_of(&self.state).listed_client(&scope.paths, pid));
+        self.state.last_event?;
+        Some(match listed.map(|client| client.status) {
+            Some(ClientStatus::ShowingDialog) => AgentStatus::Blocked,
+            _ if self.state.client.process.is_some_and(|client| !process::is_alive(client)) => {
+                AgentStatus::Unknown
+            }
+            _ => verdict::status_of(self.state.turn.activity),
+        })
+    }
+
+    /// A child that the user has given more work is no longer closeable on its earlier word.
+    pub fn suggestion(&self, row: &Row) -> Option<Suggestion> {
+        let is_outdated = row
+            .identity()
+            .reported_at
+            .zip(self.state.turn.typed_at)
+            .is_some_and(|(reported, typed)| reported < typed);
+        row.suggestion().filter(|&suggestion| suggestion != Suggestion::Closeable || !is_outdated)
+    }
+
+    /// A child with no ledger may still be a sender, going by the name in its row.
+    pub fn role(&self, row: &Row) -> Role {
+        match self.state.role() {
+            Role::Solo => TeamRole::from_name(&row.text("agent").unwrap_or_default()).role,
+            role => role,
+        }
+    }
+
+    pub fn resume_command(&self, scope: &Scope, row: &Row) -> Option<String> {
+        let project = self.state.client.project.as_ref().map(|path| path.to_string_lossy().into_owned());
+        let change_folder =
+            project.or(row.text("worktree")).map(|folder| format!("cd {} && ", shell_word(&folder)));
+        let is_a_client = row.text("kind").is_none_or(|kind| kind == scope.names().program);
+        let session = self.session.as_ref().filter(|_| is_a_client)?;
+        Some(change_folder.unwrap_or_default() + &scope.harness_of(&self.state).resume_command(session))
+    }
+}
+
+/// The status of a row's child as it is now. `None` if its multiplexer is not one that we can ask.
+pub fn live_status(scope: &Scope, row: &Row) -> Option<AgentStatus> {
+    let server = row.identity().server.or_else(|| mux::server_for(&row.pane()))?;
+    let look = || -> Result<AgentStatus> {
+        let Some(live) = mux::connect(&server)?.inspect(&row.pane())? else { return Ok(AgentStatus::Gone) };
+        Ok(Seen::in_pane(scope, row, &live)?.evidence(scope, row, &live).found().status())
+    };
+    Some(look().unwrap_or(AgentStatus::Unknown))
+}

@@ -1,0 +1,69 @@
+//! How a session is doing, from its ledger, its client's process and the agent's own list of clients.
+
+use super::roster::{self, Place};
+use crate::harness::ClientStatus;
+use crate::scope::Scope;
+use crate::session::condition::{Condition, Trouble};
+use crate::session::role::Role;
+use crate::session::turn::Activity;
+use crate::session::{State, ownership};
+use chrono::{DateTime, TimeDelta, Utc};
+
+/// A sender that has been at a dialog for this long is reported to its operator.
+const LONG_BLOCKED: TimeDelta = TimeDelta::minutes(5);
+
+/// The session's condition, and when that began.
+pub fn condition(scope: &Scope, state: &State) -> (Condition, Option<DateTime<Utc>>) {
+    if state.last_event.is_none() {
+        return (Condition::Unknown, None);
+    }
+    if state.succession.successor().is_some() {
+        return (Condition::Retired, state.last_event);
+    }
+    if !scope.may_be_live(state) {
+        return (Condition::Dead, state.last_event);
+    }
+    let listed =
+        state.client.process.and_then(|client| scope.harness.listed_client(&scope.paths, client.pid));
+    let status = listed.as_ref().map(|client| client.status);
+    let condition = match state.turn.activity {
+        _ if status == Some(ClientStatus::ShowingDialog) => {
+            return (Condition::Blocked, listed.and_then(|client| client.since).or(state.turn.since));
+        }
+        // The dialog was answered, and the tool is still running.
+        Activity::Blocked if status == Some(ClientStatus::Busy) => Condition::Working,
+        Activity::Blocked => Condition::Blocked,
+        // A sender asks by item, and its own replies are not read.
+        Activity::Asking if !state.role().is_sender() => Condition::Blocked,
+        Activity::Working => Condition::Working,
+        Activity::Failed => Condition::Failed,
+        _ => Condition::Idle,
+    };
+    (condition, state.turn.since)
+}
+
+/// The senders of an operator's team that cannot go on by themselves.
+pub fn troubles(scope: &Scope, operator: &State) -> Vec<Trouble> {
+    let trouble = |role| {
+        let Place::Session(last) = roster::read(scope, &operator.team_role().name_of(role))? else {
+            return None;
+        };
+        let (session, state) = scope.tolerate("team", ownership::owner(&scope.paths, &last))?;
+        let (condition, since) = condition(scope, &state);
+        let is_trouble = match condition {
+            Condition::Dead | Condition::Failed => true,
+            Condition::Blocked => since.is_some_and(|since| Utc::now() - since > LONG_BLOCKED),
+            _ => false,
+        };
+        (is_trouble && state.role() == role).then(|| Trouble {
+            session,
+            name: state.sender_name(),
+            condition,
+            since,
+        })
+    };
+    if operator.role() != Role::Operator {
+        return Vec::new();
+    }
+    [Role::Planner, Role::Orchestrator].into_iter().filter_map(trouble).collect()
+}
