@@ -3,7 +3,7 @@
 //! The pane is given only `handoff launch TOKEN`. The arguments and the environment, which can hold keys
 //! and any text, travel in a private file that is read once.
 
-use crate::harness::{self, LaunchOptions};
+use crate::harness::{self, Harness, LaunchOptions};
 use crate::mux::{self, LivePane, NewTab};
 use crate::os::file::{self, MIB};
 use crate::os::{env, process, run};
@@ -62,6 +62,9 @@ pub struct LaunchRequest {
     /// The new pane's own keys and settings are dropped, so that the client has none but those given here.
     #[serde(default)]
     is_exact: bool,
+    /// The agent to which the work crosses. The client gets no variable of any other.
+    #[serde(default)]
+    crossing_to: Option<String>,
     /// The names of a predecessor's flags that could not be passed on.
     #[serde(skip)]
     pub left_out: Vec<String>,
@@ -96,6 +99,13 @@ fn is_passed(name: &str) -> bool {
         || PASSED_NAMES.contains(&name.to_ascii_uppercase().as_str())
 }
 
+/// The config folder is ours too, so its variable goes to every agent.
+fn is_another_agents(name: &str, own: &dyn Harness) -> bool {
+    name != harness::CONFIG_VARIABLE
+        && !own.is_setting_variable(name)
+        && harness::ALL.iter().any(|harness| harness.is_setting_variable(name))
+}
+
 impl LaunchRequest {
     pub fn for_client(
         scope: &Scope,
@@ -103,12 +113,18 @@ impl LaunchRequest {
         mut options: LaunchOptions,
         variables: Variables,
     ) -> Result<Self> {
-        options.arguments.extend_from_slice(&scope.settings.start_arguments);
+        if scope.is_the_default_agent() {
+            options.arguments.extend_from_slice(&scope.settings.start_arguments);
+        }
         let line = scope.harness.command_line(&scope.paths, folder, &options)?;
         let mut request =
             Self::for_program(scope, folder, scope.client_program(), line.arguments, variables)?;
         request.environment.extend(line.variables);
-        request.is_exact &= options.predecessor.is_some();
+        request.is_exact &= options.predecessor.is_some() || options.freedom.is_some();
+        if options.freedom.is_some() {
+            request.environment.retain(|(name, _)| !is_another_agents(name, scope.harness));
+            request.crossing_to = Some(scope.names().program.into());
+        }
         Ok(Self { left_out: line.left_out, ..request })
     }
 
@@ -139,6 +155,7 @@ impl LaunchRequest {
             folder: folder.to_owned(),
             predecessor: None,
             multiplexer: String::new(),
+            crossing_to: None,
             is_exact,
             left_out: Vec::new(),
         })
@@ -156,8 +173,13 @@ impl LaunchRequest {
     fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         // The multiplexer's server may have been started from another session, or with another config folder.
-        let is_dropped = |name: &str| {
-            is_private(name) || name == harness::CONFIG_VARIABLE || (self.is_exact && is_passed(name))
+        let crossing_to = self.crossing_to.as_deref().map(|agent| harness::named(Some(agent)));
+        let is_dropped = |name: &str| match crossing_to {
+            _ if is_private(name) || name == harness::CONFIG_VARIABLE => true,
+            Some(agent) if is_another_agents(name, agent) => true,
+            // The predecessor was given none of this agent's keys, so they can come only from here.
+            Some(agent) if agent.is_setting_variable(name) => false,
+            _ => self.is_exact && is_passed(name),
         };
         for (name, _) in env::all().filter(|(name, _)| is_dropped(name)) {
             command.env_remove(name);

@@ -1,6 +1,6 @@
 //! What a hook or a command works on: one project, its settings, and usually one session.
 
-use crate::harness::Harness;
+use crate::harness::{self, Harness};
 use crate::mux::{self, LivePane, PaneOccupant};
 use crate::os::git::Repository;
 use crate::os::process;
@@ -10,7 +10,8 @@ use crate::session::context::{Gauge, Limit};
 use crate::session::ids::SessionId;
 use crate::session::policy::Policy;
 use crate::session::role::{Role, TeamRole};
-use crate::session::{State, ownership};
+use crate::session::turn::TurnEvent;
+use crate::session::{Event, State, ownership};
 use crate::store::index::{self, Summary};
 use crate::store::settings::Settings;
 use crate::store::{Ledger, Paths, clients, faults};
@@ -65,8 +66,29 @@ impl Scope {
     }
 
     /// The harness of the agent that a session runs in.
-    pub fn harness_of(&self, _state: &State) -> &'static dyn Harness {
-        self.harness
+    pub fn harness_of(&self, state: &State) -> &'static dyn Harness {
+        if state.last_event.is_none() { self.harness } else { harness::named(state.client.agent.as_deref()) }
+    }
+
+    /// A session's brief state, once any failure that only its transcript shows has been recorded.
+    pub fn read_current(&self, session: &SessionId) -> Result<State> {
+        let ledger = self.paths.ledger(session);
+        let state = ledger.read_brief()?;
+        let running =
+            state.client.transcript.as_ref().zip(state.turn.since).filter(|_| state.turn.is_running());
+        let Some(cause) =
+            running.and_then(|(path, since)| self.harness_of(&state).unreported_failure(path, since))
+        else {
+            return Ok(state);
+        };
+        ledger.push(&Event::Turn(TurnEvent::Failed))?;
+        ledger.push(&Event::Turn(TurnEvent::FailedWith(cause)))?;
+        ledger.read_brief()
+    }
+
+    /// Looks for the transcript of a session that has no ledger to say where it is.
+    pub fn find_transcript(&self, session: &SessionId) -> Option<PathBuf> {
+        harness::ALL.iter().find_map(|harness| harness.find_transcript(&self.paths, session))
     }
 
     pub fn names(&self) -> &'static AgentNames {
@@ -117,13 +139,13 @@ impl Scope {
     }
 
     pub fn transcript(&self, state: &State) -> Option<PathBuf> {
-        let search = || self.harness.find_transcript(&self.paths, self.session.as_ref()?);
+        let search = || self.find_transcript(self.session.as_ref()?);
         state.client.transcript.clone().or_else(search)
     }
 
     /// The session's client, if it is the one that started this process.
     pub fn calling_client(&self) -> Option<Process> {
-        if self.inside { self.harness.environment().client_pid.map(process::identify) } else { None }
+        if self.inside { self.harness.client_pid().map(process::identify) } else { None }
     }
 
     /// Whether this process was started by a client that is still writing the transcript.
@@ -183,8 +205,7 @@ impl Scope {
     /// handed off, and one of this project if there is any.
     pub fn find_session(&self, given: &str) -> Result<SessionId> {
         if let Ok(session) = given.parse::<SessionId>()
-            && (self.paths.ledger(&session).path.exists()
-                || self.harness.find_transcript(&self.paths, &session).is_some())
+            && (self.paths.ledger(&session).path.exists() || self.find_transcript(&session).is_some())
         {
             return Ok(session);
         }
@@ -263,13 +284,28 @@ impl Scope {
         self.project.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
+    /// The settings `start.program` and `start.args` are for the default agent.
+    pub fn is_the_default_agent(&self) -> bool {
+        self.names().program == harness::ALL[0].names().program
+    }
+
     /// The program that starts a client.
     pub fn client_program(&self) -> &str {
-        self.settings.start_program.as_deref().unwrap_or(self.names().program)
+        match &self.settings.start_program {
+            Some(program) if self.is_the_default_agent() => program,
+            _ => self.names().program,
+        }
+    }
+
+    /// Whether the session's process serves others too, so that its variables may name someone else's pane.
+    pub fn is_shared(&self, state: &State) -> bool {
+        state.client.is_shared
+            || (self.inside && self.harness.is_under_a_shared_server(state.client.transcript.as_deref()))
     }
 
     /// The pane that this session really is in.
     pub fn own_pane(&self, state: &State) -> Result<LivePane> {
+        ensure!(!self.is_shared(state), say::panes::under_a_shared_server());
         // Our own environment speaks for the session only if we run inside it.
         let mut claimed =
             if self.inside || self.session.is_none() { mux::claimed_panes() } else { Vec::new() };

@@ -172,11 +172,17 @@ fn hooks(lab: &Lab, huge: &Session) -> bool {
         find("jq").expect("the benchmark compares with jq; install it"),
         &["-r", "select(.tool_name == \"Bash\") | .tool_input.command"],
     );
+    let mut in_codex: Value =
+        serde_json::from_str(&lab.read(fixture("codex/payloads/PostToolUse.bash.json"))).unwrap();
+    let rollout = lab.read(fixture("codex/transcripts/auto-compact.jsonl")).repeat(30);
+    in_codex["transcript_path"] = json!(lab.write("rollout.jsonl", rollout));
+    let codex_hook = lab.command(lab.executables.join("handoff-tool"), &["--agent", "codex"]);
     let mut cases = [
         Case::new(lab, "true", None, (lab.command(find("true").unwrap(), &[]), Vec::new())),
         Case::new(lab, "a one-line jq hook", None, (jq, idle(&small).1)),
         Case::new(lab, "PostToolUse, idle, 1 MB transcript", Some(1.3), idle(&small)),
         Case::new(lab, "PostToolUse, idle, 1 GB transcript", Some(1.3), idle(huge)),
+        Case::new(lab, "PostToolUse, idle, in Codex", Some(1.3), (codex_hook, in_codex.to_string().into())),
         Case::new(lab, "Stop, nothing to say", Some(2.5), stopped.event("Stop.plain", json!({})))
             .recording(&stopped, prompt),
         Case::new(

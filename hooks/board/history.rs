@@ -65,9 +65,8 @@ pub fn read(scope: &Scope, all: &[Summary], since: Option<DateTime<Utc>>) -> His
         });
         history.left_out += usize::from(read.is_err());
 
-        let (period, harness) = (Period { since: Some(time), until: None }, scope.harness_of(&state));
-        let used =
-            state.client.transcript.as_ref().and_then(|path| tokens::count(harness, path, period).ok());
+        let period = Period { since: Some(time), until: None };
+        let used = state.client.transcript.as_ref().and_then(|path| tokens::count(path, period).ok());
         let [input, cache_read, cache_write, output] = Totals::sum(used.iter().flatten()).fields();
         let first = state.inherited.ancestors.last().map_or(&summary.session, |ancestor| &ancestor.session);
         let chain =

@@ -57,7 +57,7 @@ pub fn read(scope: &Scope, everywhere: bool, since: Option<DateTime<Utc>>) -> Re
     let all = if everywhere { index::all(&scope.paths)? } else { scope.sessions_here()? };
     let (mut sessions, mut waiting) = (Vec::new(), Vec::new());
     for summary in live_or_unfinished(&all) {
-        let state = scope.paths.ledger(&summary.session).read_brief().unwrap_or_default();
+        let state = scope.read_current(&summary.session).unwrap_or_default();
         let scope = scope.with_session(&summary.session, &state);
         let row = Row::of(&scope, &summary.session, &state);
         let is_left = state.has_unfinished_work()

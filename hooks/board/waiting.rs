@@ -1,6 +1,7 @@
 //! What one session has that waits for the user.
 
 use super::{Row, label};
+use crate::harness::{self};
 use crate::notes::digest::Digest;
 use crate::notes::secrets::redact;
 use crate::say::{self, board as words};
@@ -8,6 +9,7 @@ use crate::scope::Scope;
 use crate::session::State;
 use crate::session::condition::Condition;
 use crate::session::ids::SessionId;
+use crate::session::role::Role;
 use crate::session::turn::Activity;
 use serde::Serialize;
 
@@ -61,7 +63,13 @@ pub fn of(scope: &Scope, row: &Row, state: &State) -> Vec<Waiting> {
         }
         Condition::Failed => {
             let cause = state.turn.failure.clone().unwrap_or_else(words::unknown_cause);
-            add(Kind::Session, &name, words::has_failed(&cause), &words::retry_or_replace(&name));
+            let mut remedies = words::retry_or_replace(&name);
+            if state.role() == Role::Solo
+                && let Some(agent) = harness::other_installed(scope.harness)
+            {
+                remedies = format!("{remedies} {}", words::cross_over(&name, agent));
+            }
+            add(Kind::Session, &name, words::has_failed(&cause), &remedies);
         }
         Condition::Dead => add(Kind::Session, &name, words::has_died(), &words::bring_back(&name)),
         Condition::Unknown => add(Kind::Session, &name, words::is_unreadable(), &words::see_doctor()),

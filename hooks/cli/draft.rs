@@ -18,6 +18,9 @@ pub struct Arguments {
     /// Leave out the step that starts a successor
     #[arg(long)]
     stay: bool,
+    /// The agent that is to take the work
+    #[arg(long, value_name = "AGENT")]
+    with: Option<Slug>,
 }
 
 pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
@@ -31,6 +34,7 @@ pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
         bail!(Usage(say::draft::not_a_handoff()));
     };
     wishes.stay |= arguments.stay;
+    wishes.with = arguments.with.clone().or(wishes.with);
     let Instructions { path, text } = draft::draft(scope, &wishes, ROOM_IN_OUTPUT)?;
     out.report(&json!({"path": path, "text": text}), || text)
 }

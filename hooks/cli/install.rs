@@ -3,6 +3,7 @@
 use super::out::{self, Out};
 use crate::harness;
 use crate::install::{self, Log};
+use crate::os::run;
 use crate::say::install as say;
 use crate::store::Paths;
 use anyhow::Result;
@@ -16,6 +17,9 @@ pub struct Install {
     /// Leave the agent's settings file alone, and print the entries for it
     #[arg(long)]
     no_settings: bool,
+    /// Install into Codex too
+    #[arg(long = harness::SECOND_AGENT)]
+    second_agent: bool,
 }
 
 #[derive(Debug, clap::Args)]
@@ -29,25 +33,35 @@ pub struct Uninstall {
 }
 
 pub fn install(paths: &Paths, arguments: &Install, out: &Out) -> Result<()> {
-    let harness = harness::ALL[0];
-    let agent = harness.installer(paths);
+    let harnesses =
+        if arguments.second_agent { harness::ALL.to_vec() } else { install::agents_in_use(paths) };
+    let agents: Vec<_> = harnesses.iter().map(|harness| harness.installer(paths)).collect();
     let mut log = Log { dry_run: arguments.dry_run, ..Log::default() };
-    install::install(paths, agent.as_ref(), !arguments.no_settings, &mut log)?;
+    install::install(paths, &agents, !arguments.no_settings, &mut log)?;
     if arguments.no_settings {
         out::warn_of(&log.remarks);
-        out::warn(&say::merge_by_hand(&agent.settings_file()));
-        return out::raw(&agent.add("", "")?.0);
+        return agents.iter().try_for_each(|agent| {
+            out::warn(&say::merge_by_hand(&agent.settings_file()));
+            out::raw(&agent.add("", "")?.0)
+        });
     }
-    log.remarks.push(say::allowed(&agent.rules()));
-    if !log.dry_run {
-        log.remarks.push(say::start_a_session(harness.names()));
+    for agent in &agents {
+        log.remarks.push(say::allowed(&agent.rules()));
+        log.remarks.extend((!log.dry_run).then(|| agent.next_step()));
+    }
+    for harness in &harness::ALL[harnesses.len()..] {
+        let has_folder =
+            harness.installer(paths).settings_file().parent().is_some_and(|folder| folder.is_dir());
+        if has_folder || run::find(harness.names().program).is_some() {
+            log.remarks.push(say::also_available(harness.names()));
+        }
     }
     report(&log, say::already_installed(), out)
 }
 
 pub fn uninstall(paths: &Paths, arguments: &Uninstall, out: &Out) -> Result<()> {
     let mut log = Log { dry_run: arguments.dry_run, ..Log::default() };
-    install::uninstall(paths, harness::ALL[0].installer(paths).as_ref(), arguments.purge, &mut log)?;
+    install::uninstall(paths, arguments.purge, &mut log)?;
     report(&log, say::not_installed(), out)
 }
 

@@ -24,18 +24,15 @@ pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
     let search = Search::new(&arguments.words.join(" "), arguments.limit.into())?;
     let (mut found, mut searched, mut missing) = (Found::default(), 0, Vec::new());
     for ancestor in ancestors {
-        let transcript = ancestor
-            .transcript
-            .clone()
-            .or_else(|| scope.harness.find_transcript(&scope.paths, &ancestor.session));
-        match transcript.map(|path| search.scan(scope.harness, &ancestor.session, &path, &mut found)) {
+        let transcript = ancestor.transcript.clone().or_else(|| scope.find_transcript(&ancestor.session));
+        match transcript.map(|path| search.scan(&ancestor.session, &path, &mut found)) {
             Some(Ok(())) => searched += 1,
             _ => missing.push(&ancestor.session),
         }
     }
     // A session that has only just started has no transcript yet.
     if let Some(transcript) = scope.transcript(&state).filter(|path| path.exists()) {
-        search.scan(scope.harness, session, &transcript, &mut found)?;
+        search.scan(session, &transcript, &mut found)?;
         searched += 1;
     }
     if !missing.is_empty() {

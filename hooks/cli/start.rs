@@ -1,11 +1,13 @@
 //! `handoff start`.
 
 use super::out::{self, Out};
+use crate::harness::{self};
 use crate::mux;
 use crate::say::{recovery, succession as say};
 use crate::scope::Scope;
 use crate::succession::start::{self, Started};
 use anyhow::Result;
+use clap::builder::PossibleValuesParser;
 use serde_json::{Value, json};
 use std::time::Duration;
 
@@ -25,6 +27,9 @@ pub struct Options {
     /// Run the successor as a background session, which needs no multiplexer
     #[arg(long)]
     background: bool,
+    /// The agent that takes the work; by default, the same one
+    #[arg(long, value_name = "AGENT", value_parser = PossibleValuesParser::new(harness::ALL.iter().map(|agent| agent.names().program)))]
+    with: Option<String>,
 }
 
 impl Options {
@@ -32,6 +37,7 @@ impl Options {
     pub fn resolved(&self, scope: &Scope) -> start::Options {
         start::Options {
             timeout: Duration::from_secs(self.timeout.unwrap_or(scope.settings.start_timeout)),
+            agent: self.with.as_deref().map(|name| harness::named(Some(name))),
             in_background: self.background || scope.settings.start_in_background,
         }
     }

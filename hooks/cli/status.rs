@@ -52,6 +52,7 @@ pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
 
 impl Status {
     fn of(scope: Scope) -> Result<Self> {
+        scope.read_current(scope.session_id()?)?;
         let mut state = scope.state()?;
         // The environment is newer than the ledger if no hook has run since the client was restarted.
         let compaction = scope.harness.environment().compaction;

@@ -28,6 +28,12 @@ pub enum Verb {
 
 pub fn run(scope: &Scope, Verb::Up { slug, roles, auto, how }: Verb, out: &Out) -> Result<()> {
     ensure!(!roles.contains(&Role::Solo), Usage(say::solo_is_no_member()));
+    if let Some(agent) = how.resolved(scope).agent {
+        ensure!(
+            agent.can_join_a_team(),
+            crate::say::succession::has_no_messaging(Role::Operator, agent.names())
+        );
+    }
     let (mut members, mut lines, mut are_all_up) = (Vec::new(), Vec::new(), true);
     for role in roles {
         let role = TeamRole { role, slug: slug.to_string(), initial: false };

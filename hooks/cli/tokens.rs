@@ -2,7 +2,6 @@
 
 use super::out::{self, Out, table};
 use crate::dispatch::tokens::{self, MAIN, Period, Totals, UsageRow};
-use crate::harness::Harness;
 use crate::say::dispatch as say;
 use crate::scope::Scope;
 use anyhow::{Context, Result};
@@ -34,25 +33,23 @@ pub fn time(text: &str) -> Result<DateTime<Utc>, String> {
     crate::notes::time(text).map(|time| time.to_utc()).ok_or_else(say::time_forms)
 }
 
-/// The transcript that `source` names, and the harness that reads it.
-fn transcript(scope: &Scope, source: Option<&str>) -> Result<(&'static dyn Harness, PathBuf)> {
+fn transcript(scope: &Scope, source: Option<&str>) -> Result<PathBuf> {
     let scope = match source {
         None => scope.clone().or_obvious_session()?,
         Some(path) if path.ends_with(".jsonl") || path.contains('/') || PathBuf::from(path).is_file() => {
-            return Ok((scope.harness, path.into()));
+            return Ok(path.into());
         }
         Some(name) => {
             scope.of_session(&scope.find_session(name).with_context(|| say::no_transcript_of(name))?)?
         }
     };
     let session = scope.session_id()?.as_str();
-    Ok((scope.harness, scope.transcript(&scope.state()?).with_context(|| say::no_transcript_of(session))?))
+    scope.transcript(&scope.state()?).with_context(|| say::no_transcript_of(session))
 }
 
 pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
     let period = Period { since: arguments.since, until: arguments.until };
-    let (harness, transcript) = transcript(scope, arguments.source.as_deref())?;
-    let rows = tokens::count(harness, &transcript, period)?;
+    let rows = tokens::count(&transcript(scope, arguments.source.as_deref())?, period)?;
     if rows.is_empty() {
         out::warn(&say::no_responses());
     }

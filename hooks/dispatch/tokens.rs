@@ -89,9 +89,10 @@ struct Counter {
 }
 
 /// Reads a transcript and those of its subagents.
-pub fn count(harness: &dyn Harness, transcript: &Path, period: Period) -> Result<Vec<UsageRow>> {
+pub fn count(transcript: &Path, period: Period) -> Result<Vec<UsageRow>> {
     let mut counter = Counter::default();
-    harness.read_usage(transcript, period.since, &mut |response| counter.add(&response, period))?;
+    crate::harness::of_transcript(transcript)
+        .read_usage(transcript, period.since, &mut |response| counter.add(&response, period))?;
     Ok(counter.rows)
 }
 

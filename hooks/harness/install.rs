@@ -5,11 +5,28 @@ use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+/// They are embedded so that an install needs no checkout. The templates are not installed: the CLI prints
+/// them, since reading a file beside a skill asks for permission.
+pub const SKILLS: [(&str, &str); 3] = [
+    ("handoff", include_str!("../../skill/handoff/SKILL.md")),
+    ("handoff-panes", include_str!("../../skill/handoff-panes/SKILL.md")),
+    ("handoff-dispatch", include_str!("../../skill/handoff-dispatch/SKILL.md")),
+];
+
 /// The edits work on the text of the settings file, and change no byte that is not ours.
 pub trait Installer {
     /// The file that lists the agent's hooks.
     fn settings_file(&self) -> PathBuf;
     fn skills_folder(&self) -> PathBuf;
+    /// Each skill's name and text.
+    fn skills(&self) -> Vec<(&'static str, String)>;
+    /// A further file that is wholly ours, and its text.
+    fn own_file(&self) -> Option<(PathBuf, String)> {
+        None
+    }
+    fn receipt_name(&self) -> &'static str;
+    /// What the user does after an install.
+    fn next_step(&self) -> String;
     /// The permission rules that an install adds.
     fn rules(&self) -> Vec<String>;
 

@@ -1,7 +1,12 @@
 //! Our adapter for each agent. Only this folder knows an agent's formats, files and names.
 
+mod backwards;
 mod claude;
+mod codex;
+mod hook_list;
 mod install;
+mod payload;
+mod screen;
 mod splice;
 mod transcript;
 
@@ -9,12 +14,13 @@ pub use install::{Added, Grade, InstalledHook, Installer};
 pub use transcript::{FLUSH_LAG, Record, Response, Speaker, Task};
 
 use crate::os::process::Invocation;
+use crate::os::{process, run};
 use crate::say::AgentNames;
 use crate::say::hook::Reply;
 use crate::session::client::{Client, Compaction, LaunchFacts, Process};
 use crate::session::context::{Limit, Quota, Reading};
 use crate::session::gate::Models;
-use crate::session::hook_event::HookEvent;
+use crate::session::hook_event::{HookEvent, ToolUse};
 use crate::session::ids::SessionId;
 use crate::store::Paths;
 use anyhow::Result;
@@ -27,16 +33,41 @@ pub use claude::{CONFIG_VARIABLE, paths};
 pub const WAKE: &str = "--wake";
 
 /// Every agent that is supported. The first is the default, and our files are kept in its folder.
-pub const ALL: &[&dyn Harness] = &[&claude::Claude];
+pub const ALL: &[&dyn Harness] = &[&claude::Claude, &codex::Codex];
+/// The name of the agent that is installed into only on request.
+pub const SECOND_AGENT: &str = codex::NAMES.program;
+/// The argument before an agent's name in a hook's command. Without it, the hook is the default agent's.
+pub const AGENT: &str = "--agent";
 
 /// The agent whose client is the program `name`, or else the default one.
 pub fn named(name: Option<&str>) -> &'static dyn Harness {
     ALL.iter().copied().find(|harness| Some(harness.names().program) == name).unwrap_or(ALL[0])
 }
 
-/// The agent whose shell this process runs in, or else the default one.
+/// The agent whose shell this process runs in, or else the default one. One agent may have been started from
+/// another's shell, and then both have left their variables, so the nearest client decides.
 pub fn current() -> &'static dyn Harness {
-    ALL.iter().copied().find(|harness| harness.environment().session.is_some()).unwrap_or(ALL[0])
+    let claiming: Vec<_> =
+        ALL.iter().copied().filter(|harness| harness.environment().session.is_some()).collect();
+    if claiming.len() < 2 {
+        return claiming.first().copied().unwrap_or(ALL[0]);
+    }
+    let lineage = process::lineage(std::process::id());
+    let distance = |harness: &&dyn Harness| {
+        lineage.iter().position(|&pid| Some(pid) == harness.client_pid()).unwrap_or(usize::MAX)
+    };
+    claiming.into_iter().rev().min_by_key(distance).unwrap_or(ALL[0])
+}
+
+/// The agent that wrote a transcript.
+pub fn of_transcript(path: &Path) -> &'static dyn Harness {
+    ALL.iter().copied().find(|harness| harness.has_written(path)).unwrap_or(ALL[0])
+}
+
+/// An agent other than `own` whose client is installed.
+pub fn other_installed(own: &dyn Harness) -> Option<&'static str> {
+    let programs = ALL.iter().map(|harness| harness.names().program);
+    programs.filter(|program| *program != own.names().program).find(|program| run::find(program).is_some())
 }
 
 pub trait Harness: Sync {
@@ -44,6 +75,34 @@ pub trait Harness: Sync {
     fn models(&self) -> Models;
     /// What the client tells its hooks and its shell through the environment.
     fn environment(&self) -> Environment;
+
+    /// The client that started this process.
+    fn client_pid(&self) -> Option<u32>;
+    /// Teams need messages between sessions.
+    fn can_join_a_team(&self) -> bool;
+    fn permissions(&self, paths: &Paths, project: &Path, old: &Predecessor) -> Permissions;
+
+    // Only some agents need these five.
+
+    /// Whether a transcript is surely this agent's.
+    fn has_written(&self, _transcript: &Path) -> bool {
+        false
+    }
+    /// Fills in what a hook is not told of a shell command. It is asked only for one that may count.
+    fn complete(&self, _used: &mut ToolUse, _transcript: &Path) {}
+    /// The cause of a failure that ended the last turn after `since`, and of which no hook was told.
+    fn unreported_failure(&self, _transcript: &Path, _since: DateTime<Utc>) -> Option<String> {
+        None
+    }
+    /// Whether the model can write only inside the project, so that its draft must be there.
+    fn drafts_in_the_project(&self) -> bool {
+        false
+    }
+    /// Whether this process was started by a server that many sessions share. Its variables then describe
+    /// some other session's terminal.
+    fn is_under_a_shared_server(&self, _transcript: Option<&Path>) -> bool {
+        false
+    }
 
     /// `None` for an event that we do not react to.
     fn read_hook(&self, json: &str, paths: &Paths) -> serde_json::Result<Option<HookInput>>;
@@ -116,7 +175,6 @@ pub trait Background: Sync {
 pub struct Environment {
     pub session: Option<String>,
     pub project: Option<PathBuf>,
-    pub client_pid: Option<u32>,
     pub unattended: bool,
     pub compaction: Compaction,
 }
@@ -132,6 +190,8 @@ pub struct HookInput {
     pub in_subagent: bool,
     /// What the event says about the client.
     pub client: Client,
+    /// The allowance of which most is used, if the agent tells its hooks.
+    pub quota: Option<Quota>,
 }
 
 #[derive(Debug)]
@@ -181,7 +241,10 @@ pub struct LaunchOptions {
     pub prompt: Option<String>,
     /// A condition for the client to work towards.
     pub goal: Option<String>,
+    /// A predecessor in the same agent.
     pub predecessor: Option<Predecessor>,
+    /// What a predecessor in another agent was allowed.
+    pub freedom: Option<Freedom>,
     /// The client is to run in the background, where only these variables can be given to it.
     pub in_background: Option<Vec<(String, String)>>,
 }
@@ -192,6 +255,24 @@ pub struct Predecessor {
     pub session: SessionId,
     /// It is empty if the client is gone.
     pub launch: Invocation,
+    pub client: Client,
+}
+
+/// How much a session may do, from the least to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Freedom {
+    /// It changes nothing, and does not ask to.
+    OnlyReads,
+    AsksFirst,
+    EditsTheProject,
+    Unchecked,
+}
+
+#[derive(Debug)]
+pub struct Permissions {
+    pub freedom: Freedom,
+    /// Each further restriction, by the agent's own name for it. No other agent has its equal.
+    pub restrictions: Vec<String>,
 }
 
 #[derive(Debug, Default)]

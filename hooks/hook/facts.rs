@@ -1,6 +1,6 @@
 //! Reads all that a reaction needs to know from outside the ledger.
 
-use crate::harness::{FLUSH_LAG, Harness, HookInput};
+use crate::harness::{self, FLUSH_LAG, Harness, HookInput};
 use crate::notes::digest::Digest;
 use crate::os::file::{self, MIB};
 use crate::os::run::poll;
@@ -32,7 +32,22 @@ pub fn client(paths: &Paths, harness: &dyn Harness, input: &HookInput, state: &S
     // The event's own folder follows a `cd`, so it is used only until the ledger has a project.
     let project = environment.project.or_else(|| known.project.clone()).or_else(|| input.folder.clone());
     client.project = Some(project.map_or_else(std::env::current_dir, Ok)?);
-    if let Some(pid) = environment.client_pid {
+    client.agent = Some(harness.names().program.into());
+    // What only a transcript's first row tells is not looked up again at each tool call.
+    if matches!(input.event, HookEvent::ToolUsed(_)) && state.last_event.is_some() {
+        (client.is_shared, client.unattended) =
+            (known.is_shared, known.unattended && environment.session.is_none());
+    } else {
+        client.is_shared = harness.is_under_a_shared_server(client.transcript.as_deref());
+    }
+    // A client cannot change in the middle of a turn, and finding it may mean reading several processes.
+    let is_known = matches!(input.event, HookEvent::ToolUsed(_))
+        && environment.session.is_none()
+        && state.last_event.is_some();
+    if !client.is_shared
+        && !is_known
+        && let Some(pid) = harness.client_pid()
+    {
         let same_as_before = known.process.filter(|process| process.pid == pid && !is_start);
         client.process = Some(same_as_before.unwrap_or_else(|| process::identify(pid)));
         if same_as_before.is_none() || known.launch.is_none() {
@@ -50,7 +65,10 @@ pub fn client(paths: &Paths, harness: &dyn Harness, input: &HookInput, state: &S
     if client.claimed_panes.is_empty() && !is_start {
         client.claimed_panes.clone_from(&known.claimed_panes);
     }
-    client.unattended = environment.unattended;
+    if client.is_shared {
+        client.claimed_panes.clear();
+    }
+    client.unattended |= environment.unattended;
     client.compaction = environment.compaction;
     client.pane_ledger = panes::shared_ledger();
     Ok(client)
@@ -87,6 +105,12 @@ pub fn gather<'a>(
         has_launch_token: env::var(launch::TOKEN).is_some(),
         starts_automatic: env::is_on(launch::AUTO),
         troubles: if input.in_subagent { Vec::new() } else { health::troubles(scope, state) },
+        quota: input.quota.clone(),
+        other_agent: state
+            .quota
+            .as_ref()
+            .or(input.quota.as_ref())
+            .and_then(|_| harness::other_installed(scope.harness)),
         is_launch_prompt: settled == Settled::AnsweredALaunch,
         has_live_goal: matches!(input.event, HookEvent::TurnEnded(_))
             && state.succession.successor().is_some()

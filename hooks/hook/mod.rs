@@ -4,6 +4,7 @@
 
 mod facts;
 mod ownership;
+mod permit;
 mod wake;
 
 use crate::harness::{self, Harness, HookInput};
@@ -14,7 +15,8 @@ use crate::say::hook::{self as say, Reply};
 use crate::say::{items, succession, system};
 use crate::scope::Scope;
 use crate::session::client::Client;
-use crate::session::hook_event::{HookEvent, Prompt};
+use crate::session::count::Plan;
+use crate::session::hook_event::{HookEvent, Prompt, Tool, ToolUse};
 use crate::session::ids::ItemId;
 use crate::session::items::message::opening_id;
 use crate::session::react::{FollowUp, Notice, Reaction, react};
@@ -54,16 +56,18 @@ fn answer_stdin(name: &str) -> Result<()> {
     if env::is_on("HANDOFF_DISABLE") {
         return Ok(());
     }
-    let (paths, harness) = (harness::paths()?, harness::current());
+    let arguments: Vec<String> = std::env::args().collect();
+    let agent = arguments.iter().skip_while(|word| *word != harness::AGENT).nth(1);
+    let (paths, harness) = (harness::paths()?, harness::named(agent.map(String::as_str)));
     // serde's own message is not used, because it can quote the input and no command line may reach a log.
     let input = harness
         .read_hook(&json::from_client(&bytes?), &paths)
         .map_err(|error| anyhow!(say::not_an_event(&format!("{:?}", error.classify()), error.column())))?;
-    let Some(input) = input else { return Ok(()) };
-    if std::env::args_os().nth(1).is_some_and(|argument| argument == harness::WAKE) {
+    let Some(mut input) = input else { return Ok(()) };
+    if arguments.iter().any(|word| word == harness::WAKE) {
         return wake::wake(&paths.ledger(&input.session));
     }
-    let reply = pass(name, paths.clone(), harness, &input).unwrap_or_else(|error| {
+    let reply = pass(name, paths.clone(), harness, &mut input).unwrap_or_else(|error| {
         faults::log(&paths, name, &format!("{error:#}"));
         about_unrecorded_items(&input, &error)
     });
@@ -81,7 +85,7 @@ fn about_unrecorded_items(input: &HookInput, error: &anyhow::Error) -> Reply {
     if ids.is_empty() { Reply::default() } else { Reply::to_both(&items::not_stored(&ids, error)) }
 }
 
-fn pass(name: &str, paths: Paths, harness: &'static dyn Harness, input: &HookInput) -> Result<Reply> {
+fn pass(name: &str, paths: Paths, harness: &'static dyn Harness, input: &mut HookInput) -> Result<Reply> {
     // Read.
     let ledger = paths.ledger(&input.session);
     let mut loaded = ledger.load_brief()?;
@@ -89,9 +93,18 @@ fn pass(name: &str, paths: Paths, harness: &'static dyn Harness, input: &HookInp
     let project = client.project.clone().unwrap_or_default();
     let scope =
         Scope { session: Some(input.session.clone()), inside: true, ..Scope::new(paths, harness, project) };
-    if matches!(input.event, HookEvent::SessionStarted(_)) {
-        scope.tolerate("environment", prepare_shell(harness));
+    match (&mut input.event, &input.client.transcript) {
+        (HookEvent::Asking(permission), _) => {
+            let allows = permit::allows(&scope, input.folder.as_ref().unwrap_or(&scope.project), permission);
+            return Ok(Reply { allows, ..Reply::default() });
+        }
+        (HookEvent::SessionStarted(_), _) => drop(scope.tolerate("environment", prepare_shell(harness))),
+        (HookEvent::ToolUsed(used), Some(transcript)) if may_count(&scope, used) => {
+            harness.complete(used, transcript)
+        }
+        _ => {}
     }
+    let input = &*input;
     let is_launch_prompt = matches!(input.event, HookEvent::Prompted(_))
         && LaunchTicket::pending(&scope, &loaded.state).is_some();
     let mut reply = ownership::settle(&scope, input, &client, &loaded.state).unwrap_or_else(|error| {
@@ -144,6 +157,10 @@ fn pass(name: &str, paths: Paths, harness: &'static dyn Harness, input: &HookInp
         scope.tolerate("notify", notify(&scope, &reply.alerts.join("\n")));
     }
     Ok(reply)
+}
+
+fn may_count(scope: &Scope, used: &ToolUse) -> bool {
+    matches!(&used.tool, Tool::Shell { command, .. } if Plan::may_count(command, &scope.policy))
 }
 
 /// Reaches the user by their own command and by the multiplexer. The client itself tells its terminal.

@@ -29,7 +29,8 @@ pub fn settle(scope: &Scope, input: &HookInput, client: &Client, state: &State) 
                 ticket.take_identity(scope)?;
             }
         }
-        HookEvent::SessionStarted(StartCause::Clear) => {
+        // A shared server does not say which of its sessions was cleared.
+        HookEvent::SessionStarted(StartCause::Clear) if !client.is_shared => {
             let before = clients::last_session(&scope.paths, client.process, &scope.project);
             if let Some(before) = before.filter(|before| *before != input.session) {
                 return after_clear(scope, client, &before);

@@ -27,16 +27,21 @@ pub struct Finding {
 
 struct Doctor<'a> {
     scope: &'a Scope,
-    agent: &'a dyn Installer,
     findings: Vec<Finding>,
 }
 
 pub fn examine(scope: &Scope) -> Vec<Finding> {
-    let agent = scope.harness.installer(&scope.paths);
-    let mut doctor = Doctor { scope, agent: agent.as_ref(), findings: Vec::new() };
-    let installed = doctor.entries().with_context(|| agent.settings_file().display().to_string());
-    doctor.add_result("install", installed);
-    doctor.skills();
+    let mut doctor = Doctor { scope, findings: Vec::new() };
+    for harness in super::agents_in_use(&scope.paths) {
+        let agent = harness.installer(&scope.paths);
+        let installed =
+            doctor.entries(agent.as_ref()).with_context(|| agent.settings_file().display().to_string());
+        doctor.add_result("install", installed);
+        doctor.skills(agent.as_ref());
+        for (grade, check, message) in agent.examine_settings(&scope.project) {
+            doctor.add(grade, check, message);
+        }
+    }
     doctor.add_result("state", writable(&scope.paths));
     doctor.ledgers();
     doctor.settings();
@@ -57,23 +62,25 @@ impl Doctor<'_> {
         }
     }
 
-    fn entries(&mut self) -> Result<String> {
-        let text = settings::read(self.agent)?
-            .filter(|text| !text.trim().is_empty())
-            .with_context(say::not_installed)?;
-        for mut hook in self.agent.installed_hooks(&text)? {
+    fn entries(&mut self, agent: &dyn Installer) -> Result<String> {
+        let text =
+            settings::read(agent)?.filter(|text| !text.trim().is_empty()).with_context(say::not_installed)?;
+        for mut hook in agent.installed_hooks(&text)? {
             let broken = say::hook_is_broken(&hook.event, &hook.command.get_program().to_string_lossy());
             let tried = try_hook(&self.scope.paths, &mut hook).context(broken);
             self.add_result("hooks", tried.map(|()| say::hook_ran(&hook.event)));
         }
-        let missing = self.agent.missing(&text)?;
+        let missing = agent.missing(&text)?;
         ensure!(missing.is_empty(), say::incomplete(&missing));
         Ok(say::installed())
     }
 
-    fn skills(&mut self) {
-        for (name, text) in skills::SKILLS {
-            match skills::installed_text(&self.agent.skills_folder().join(name)) {
+    fn skills(&mut self, agent: &dyn Installer) {
+        if let Some((path, _)) = agent.own_file().filter(|(path, _)| !path.exists()) {
+            self.add(Grade::Problem, "install", say::file_missing(&path));
+        }
+        for (name, text) in agent.skills() {
+            match skills::installed_text(&agent.skills_folder().join(name)) {
                 None => self.add(Grade::Problem, "skills", say::skill_missing(name)),
                 Some(found) if found != text.as_bytes() => {
                     self.add(Grade::Warning, "skills", say::skill_differs(name))
@@ -100,9 +107,6 @@ impl Doctor<'_> {
         }
         if env::is_on("HANDOFF_DISABLE") {
             self.add(Grade::Warning, "settings", say::switched_off());
-        }
-        for (grade, check, message) in self.agent.examine_settings(&self.scope.project) {
-            self.add(grade, check, message);
         }
     }
 

@@ -5,7 +5,7 @@ mod receipt;
 mod settings;
 mod skills;
 
-use crate::harness::Installer;
+use crate::harness::{self, Harness, Installer};
 use crate::os::file::{self, MIB};
 use crate::os::{env, lock, run};
 use crate::say::install as say;
@@ -36,11 +36,23 @@ impl Log {
     }
 }
 
-/// Without `with_settings`, the agent's settings file is left alone.
-pub fn install(paths: &Paths, agent: &dyn Installer, with_settings: bool, log: &mut Log) -> Result<()> {
-    // The edit is tried first of all, so that a settings file which we must refuse leaves nothing behind.
-    if with_settings {
-        settings::plan(agent, &Receipt::read(paths)?)?;
+/// The default agent, and each other one that has been installed into.
+pub fn agents_in_use(paths: &Paths) -> Vec<&'static dyn Harness> {
+    let has_receipt =
+        |harness: &&dyn Harness| Receipt::path(paths, harness.installer(paths).as_ref()).exists();
+    [harness::ALL[0]].into_iter().chain(harness::ALL[1..].iter().copied().filter(has_receipt)).collect()
+}
+
+/// Without `with_settings`, the agents' settings files are left alone.
+pub fn install(
+    paths: &Paths,
+    agents: &[Box<dyn Installer>],
+    with_settings: bool,
+    log: &mut Log,
+) -> Result<()> {
+    // The edits are tried first of all, so that a settings file which we must refuse leaves nothing behind.
+    for agent in agents.iter().filter(|_| with_settings) {
+        settings::plan(agent.as_ref(), &Receipt::read(paths, agent.as_ref())?)?;
     }
     let _lock = if log.dry_run {
         None
@@ -48,12 +60,14 @@ pub fn install(paths: &Paths, agent: &dyn Installer, with_settings: bool, log: &
         file::private_dir(&paths.root())?;
         Some(lock::hold(&paths.root())?)
     };
-    let mut receipt = Receipt::read(paths)?;
     copy_executables(paths, log)?;
-    skills::install(paths, agent, &mut receipt, log)?;
     link_command(paths, log);
-    if with_settings {
-        settings::install(paths, agent, &mut receipt, log)?;
+    for agent in agents.iter().map(Box::as_ref) {
+        let mut receipt = Receipt::read(paths, agent)?;
+        skills::install(paths, agent, &mut receipt, log)?;
+        if with_settings {
+            settings::install(paths, agent, &mut receipt, log)?;
+        }
     }
     Ok(())
 }
@@ -74,17 +88,13 @@ fn copy_executables(paths: &Paths, log: &mut Log) -> Result<()> {
     Ok(())
 }
 
-fn link(paths: &Paths) -> PathBuf {
-    paths.home.join(".local/bin/handoff")
-}
-
 fn is_our_link(link: &Path, paths: &Paths) -> bool {
     link.read_link().is_ok_and(|target| target == paths.bin().join("handoff"))
 }
 
 /// The link is only a convenience for the user's own shell, so a failure is only remarked on.
 fn link_command(paths: &Paths, log: &mut Log) {
-    let (link, command) = (link(paths), paths.bin().join("handoff"));
+    let (link, command) = (paths.command_link(), paths.bin().join("handoff"));
     if link.symlink_metadata().is_err() {
         let linked = log.change(say::link(&link), || {
             file::ordinary_dir(link.parent().unwrap_or(&link))?;
@@ -108,14 +118,18 @@ fn backup_path(paths: &Paths, name: &str) -> PathBuf {
         .unwrap_or_default()
 }
 
-pub fn uninstall(paths: &Paths, agent: &dyn Installer, purge: bool, log: &mut Log) -> Result<()> {
+pub fn uninstall(paths: &Paths, purge: bool, log: &mut Log) -> Result<()> {
     let _lock = if log.dry_run || !paths.root().is_dir() { None } else { Some(lock::hold(&paths.root())?) };
-    let receipt = Receipt::read(paths)?;
-    settings::uninstall(paths, agent, &receipt, log)?;
-    skills::uninstall(paths, agent, &receipt, log)?;
-    let mut ours = vec![paths.bin(), paths.launches(), Receipt::path(paths)];
-    if is_our_link(&link(paths), paths) {
-        ours.push(link(paths));
+    let mut ours = vec![paths.bin(), paths.launches()];
+    for harness in agents_in_use(paths) {
+        let agent = harness.installer(paths);
+        let receipt = Receipt::read(paths, agent.as_ref())?;
+        settings::uninstall(paths, agent.as_ref(), &receipt, log)?;
+        skills::uninstall(paths, agent.as_ref(), &receipt, log)?;
+        ours.push(Receipt::path(paths, agent.as_ref()));
+    }
+    if is_our_link(&paths.command_link(), paths) {
+        ours.push(paths.command_link());
     }
     if purge {
         ours.extend([paths.sessions(), paths.clients(), paths.panes(), paths.flag_files(), paths.roster()]);

@@ -1,6 +1,6 @@
 //! What an install did, so that an upgrade or an uninstall can undo exactly that.
 
-use crate::harness::Added;
+use crate::harness::{Added, Installer};
 use crate::os::file::{self, MIB, PRIVATE};
 use crate::say::install as say;
 use crate::store::Paths;
@@ -20,6 +20,14 @@ pub struct Receipt {
     pub displaced_skills: BTreeMap<String, PathBuf>,
     /// The digest of each `SKILL.md` as we wrote it, to tell whether the user has edited it.
     pub skills: BTreeMap<String, String>,
+    /// The same two facts about an agent's further file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub own_file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub displaced_file: Option<PathBuf>,
+    /// Each agent has a receipt of its own.
+    #[serde(skip)]
+    name: &'static str,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -33,21 +41,21 @@ pub struct SettingsEdit {
 }
 
 impl Receipt {
-    pub fn path(paths: &Paths) -> PathBuf {
-        paths.root().join("receipt.json")
+    pub fn path(paths: &Paths, agent: &dyn Installer) -> PathBuf {
+        paths.root().join(agent.receipt_name())
     }
 
-    pub fn read(paths: &Paths) -> Result<Self> {
-        let path = Self::path(paths);
-        let Some(bytes) = file::read(&path, 64 * MIB)? else { return Ok(Self::default()) };
+    pub fn read(paths: &Paths, agent: &dyn Installer) -> Result<Self> {
+        let (path, name) = (Self::path(paths, agent), agent.receipt_name());
+        let Some(bytes) = file::read(&path, 64 * MIB)? else { return Ok(Self { name, ..Self::default() }) };
         let receipt: Self = serde_json::from_slice(&bytes).with_context(|| say::receipt_damaged(&path))?;
         ensure!(receipt.format <= FORMAT, say::receipt_too_new(&path));
-        Ok(receipt)
+        Ok(Self { name, ..receipt })
     }
 
     pub fn write(&self, paths: &Paths) -> Result<()> {
         file::replace(
-            &Self::path(paths),
+            &paths.root().join(self.name),
             &serde_json::to_vec_pretty(&Self { format: FORMAT, ..self.clone() })?,
             PRIVATE,
         )

@@ -63,6 +63,7 @@ pub fn install(paths: &Paths, agent: &dyn Installer, receipt: &mut Receipt, log:
         }
         // The receipt goes first. After a crash it may claim an edit that was never made, which is harmless.
         receipt.write(paths)?;
+        file::ordinary_dir(path.parent().unwrap_or(&path))?;
         file::replace(&path, new.as_bytes(), PRIVATE).with_context(say::hooks_not_active)
     })
 }

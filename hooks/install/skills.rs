@@ -1,4 +1,4 @@
-//! The skills, which are embedded so that an install needs no checkout.
+//! Writes the skills and an agent's further file, and keeps whatever of the user's they displace.
 
 use super::receipt::Receipt;
 use super::{Log, backup_path};
@@ -9,14 +9,6 @@ use crate::store::Paths;
 use crate::text::digest;
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
-
-/// The templates are not installed: the CLI prints them, since reading a file beside a skill asks
-/// for permission.
-pub const SKILLS: [(&str, &str); 3] = [
-    ("handoff", include_str!("../../skill/handoff/SKILL.md")),
-    ("handoff-panes", include_str!("../../skill/handoff-panes/SKILL.md")),
-    ("handoff-dispatch", include_str!("../../skill/handoff-dispatch/SKILL.md")),
-];
 
 pub fn installed_text(folder: &Path) -> Option<Vec<u8>> {
     file::read(&folder.join("SKILL.md"), MIB).ok()?
@@ -45,7 +37,9 @@ fn rename(from: &Path, to: &Path) -> Result<()> {
 }
 
 pub fn install(paths: &Paths, agent: &dyn Installer, receipt: &mut Receipt, log: &mut Log) -> Result<()> {
-    for (name, text) in SKILLS {
+    install_own_file(paths, agent, receipt, log)?;
+    for (name, text) in &agent.skills() {
+        let name = *name;
         let folder = agent.skills_folder().join(name);
         if installed_text(&folder).is_some_and(|found| found == text.as_bytes()) {
             continue;
@@ -70,7 +64,9 @@ pub fn install(paths: &Paths, agent: &dyn Installer, receipt: &mut Receipt, log:
 }
 
 pub fn uninstall(paths: &Paths, agent: &dyn Installer, receipt: &Receipt, log: &mut Log) -> Result<()> {
-    for (name, text) in SKILLS {
+    uninstall_own_file(paths, agent, receipt, log)?;
+    for (name, text) in &agent.skills() {
+        let name = *name;
         let folder = agent.skills_folder().join(name);
         let mut is_free = folder.symlink_metadata().is_err();
         if !is_free && is_untouched(&folder, name, text, receipt) {
@@ -87,4 +83,50 @@ pub fn uninstall(paths: &Paths, agent: &dyn Installer, receipt: &Receipt, log: &
         }
     }
     Ok(())
+}
+
+/// The digest of what is at `path`, if anything is.
+fn digest_of(path: &Path) -> Result<Option<String>> {
+    Ok(file::read(path, MIB)?.map(|bytes| digest(&bytes)))
+}
+
+fn install_own_file(
+    paths: &Paths,
+    agent: &dyn Installer,
+    receipt: &mut Receipt,
+    log: &mut Log,
+) -> Result<()> {
+    let Some((path, text)) = agent.own_file() else { return Ok(()) };
+    let (found, wanted) = (digest_of(&path)?, digest(text.as_bytes()));
+    if found.as_ref() == Some(&wanted) {
+        return Ok(());
+    }
+    if found.is_some() && found != receipt.own_file {
+        let backup = backup_path(paths, &path.file_name().unwrap_or_default().to_string_lossy());
+        if receipt.own_file.is_none() {
+            receipt.displaced_file = Some(backup.clone());
+        }
+        move_aside(paths, &path, &backup, log)?;
+    }
+    receipt.own_file = Some(wanted);
+    log.change(say::write(&path), || {
+        receipt.write(paths)?;
+        file::ordinary_dir(path.parent().unwrap_or(&path))?;
+        file::replace(&path, text.as_bytes(), ORDINARY)
+    })
+}
+
+fn uninstall_own_file(paths: &Paths, agent: &dyn Installer, receipt: &Receipt, log: &mut Log) -> Result<()> {
+    let Some((path, _)) = agent.own_file().filter(|_| receipt.own_file.is_some()) else { return Ok(()) };
+    match digest_of(&path)? {
+        None => {}
+        found if found == receipt.own_file => log.change(say::remove(&path), || file::remove(&path))?,
+        Some(_) => {
+            move_aside(paths, &path, &backup_path(paths, &format!("{}-edited", file::stem(&path))), log)?
+        }
+    }
+    match receipt.displaced_file.as_ref().filter(|backup| backup.symlink_metadata().is_ok()) {
+        Some(backup) => log.change(say::put_back(&path), || rename(backup, &path)),
+        None => Ok(()),
+    }
 }

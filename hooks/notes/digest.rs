@@ -62,7 +62,11 @@ impl Digest {
         let transcript = scope.transcript(state).with_context(say::system::transcript_not_found)?;
         let operator = state.role().is_sender().then(|| state.team_role().name_of(Role::Operator));
         let mut digest = Self { operator, ..Self::default() };
-        scope.harness.read_transcript(&transcript, &|_| true, &mut |record| digest.add(record))?;
+        crate::harness::of_transcript(&transcript).read_transcript(
+            &transcript,
+            &|_| true,
+            &mut |record| digest.add(record),
+        )?;
         // The client's own record of a task is newer than the call that made it.
         let stored = scope.harness.stored_tasks(&scope.paths, scope.session_id()?, state.client.process);
         digest.tasks.retain(|task| stored.iter().all(|known| known.subject != task.subject));

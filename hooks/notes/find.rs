@@ -12,10 +12,12 @@ use std::path::{Path, PathBuf};
 
 /// Where the session writes its draft.
 pub fn draft_file(scope: &Scope) -> PathBuf {
-    scope
-        .paths
-        .drafts()
-        .join(format!("{}.md", scope.session.as_ref().map_or("no-session", SessionId::as_str)))
+    let folder = if scope.harness.drafts_in_the_project() {
+        scope.project.join(scope.paths.notes_in_project()).join(".drafts")
+    } else {
+        scope.paths.drafts()
+    };
+    folder.join(format!("{}.md", scope.session.as_ref().map_or("no-session", SessionId::as_str)))
 }
 
 /// The note at a path, or the newest note with a name or slug.

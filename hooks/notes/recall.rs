@@ -69,18 +69,12 @@ impl Search {
         Ok(Self { needed: Cell::new(words.len().div_ceil(2)), sieves, words, most })
     }
 
-    pub fn scan(
-        &self,
-        harness: &dyn Harness,
-        session: &SessionId,
-        transcript: &Path,
-        found: &mut Found,
-    ) -> Result<()> {
+    pub fn scan(&self, session: &SessionId, transcript: &Path, found: &mut Found) -> Result<()> {
         let may_match = |line: &[u8]| {
             let may_lack = self.words.len() - self.needed.get();
             self.sieves.iter().filter(|sieve| !sieve.is_match(line)).nth(may_lack).is_none()
         };
-        harness.read_transcript(transcript, &may_match, &mut |record| {
+        crate::harness::of_transcript(transcript).read_transcript(transcript, &may_match, &mut |record| {
             let Record::Said { speaker, text, at } = record else { return };
             let words = self.positions(&text).len();
             if words < self.needed.get() {

@@ -7,6 +7,7 @@ use std::process::Command;
 use std::time::Duration;
 
 struct Stat {
+    name: String,
     parent: u32,
     zombie: bool,
     stopped: bool,
@@ -16,9 +17,10 @@ struct Stat {
 fn from_proc(pid: u32) -> Option<Stat> {
     let line = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
     // The program's name comes before the fields, in parentheses, and may hold anything.
-    let fields: Vec<&str> =
-        str::from_utf8(&line[memchr::memrchr(b')', &line)? + 1..]).ok()?.split_whitespace().collect();
+    let (start, end) = (memchr::memchr(b'(', &line)?, memchr::memrchr(b')', &line)?);
+    let fields: Vec<&str> = str::from_utf8(&line[end + 1..]).ok()?.split_whitespace().collect();
     Some(Stat {
+        name: crate::text::decode(line.get(start + 1..end)?).text.into_owned(),
         zombie: *fields.first()? == "Z",
         stopped: *fields.first()? == "T",
         parent: fields.get(1)?.parse().ok()?,
@@ -35,6 +37,7 @@ fn from_ps(pid: u32) -> Option<Stat> {
     .ok()?;
     let (parent, state) = ran.stdout.trim().split_once(' ')?;
     Some(Stat {
+        name: String::new(),
         parent: parent.parse().ok()?,
         zombie: state.trim_start().starts_with('Z'),
         stopped: state.trim_start().starts_with('T'),
@@ -61,6 +64,16 @@ pub fn is_alive(process: Process) -> bool {
     let is_the_same =
         |stat: Stat| !stat.zombie && process.started.is_none_or(|started| stat.started == Some(started));
     exists && stat(process.pid).is_none_or(is_the_same)
+}
+
+/// The nearest process above this one that runs the program `name`.
+pub fn ancestor_named(name: &str) -> Option<u32> {
+    let with_stat = |pid| Some((pid, stat(pid)?));
+    let mut above = std::iter::successors(with_stat(std::os::unix::process::parent_id()), |(_, stat)| {
+        with_stat(stat.parent)
+    })
+    .take(64);
+    above.find(|(_, stat)| stat.name == name).map(|(pid, _)| pid)
 }
 
 pub fn is_suspended(pid: u32) -> bool {

@@ -35,6 +35,7 @@ sentences! {
     retry_or_replace(name: &str) =>
         "A message makes it try again, and `handoff start {}` replaces it.", shell_word(name);
     bring_back(name: &str) => "`handoff start {}` brings it back.", shell_word(name);
+    cross_over(name: &str, agent: &str) => "Out of quota, `handoff start --with {agent} {}` carries on.", shell_word(name);
     see_doctor() => "Run `handoff doctor`.";
 
     child_closed(child: &ChildResult) =>

@@ -12,7 +12,7 @@ use std::fmt;
 
 sentences! {
     suggestion_line(suggestion: &Suggestion, names: &AgentNames) =>
-        "{} Run {} to continue in a fresh session.", reasons(suggestion), names.skill;
+        "{} Run {} to continue in a fresh session.", reasons(suggestion), command(suggestion, names);
     urgent_context(gauge: &Gauge) => "context {gauge} (urgent: compaction is near)";
     end_with_the_line(line: &str) =>
         "End this reply with this line, once: \"{line}\" Start no handoff until the user asks.";
@@ -62,6 +62,14 @@ fn reasons(suggestion: &Suggestion) -> String {
         reasons.push(format!("context {}", suggestion.gauge));
     }
     format!("{MARK}: {}.", commas(reasons))
+}
+
+/// A spent allowance is mended only by another agent.
+fn command(suggestion: &Suggestion, names: &AgentNames) -> String {
+    match (&suggestion.quota, suggestion.other_agent) {
+        (Some(_), Some(agent)) => format!("{} --with {agent}", names.skill),
+        _ => names.skill.to_owned(),
+    }
 }
 
 /// What the model is asked to do about a handoff that is due.

@@ -5,6 +5,8 @@ use crate::text::{clip, plural};
 use std::path::Path;
 
 sentences! {
+    file_missing(path: &Path) => "{} is missing; run `handoff install`", path.display();
+    untrusted(events: &str, how: &str) => "our hooks for {events} are not trusted, and so do not run. {how}";
     installed() => "the hooks and permission rules are in place";
     not_installed() => "handoff is not installed; run `handoff install`";
     incomplete(faults: &[String]) => "{}; run `handoff install`", clip(&faults.join("; "), 300);

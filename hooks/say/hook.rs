@@ -20,6 +20,8 @@ pub struct Reply {
     pub denial: Option<String>,
     /// The reason for ending the turn, whatever else would make it go on.
     pub halt: Option<String>,
+    /// The permission that was about to be asked for is given.
+    pub allows: bool,
     /// Notifications for a user who is away.
     pub alerts: Vec<String>,
 }

@@ -18,6 +18,12 @@ sentences! {
     allowed(rules: &[String]) => "Allowed without a prompt:\n  {}", rules.join("\n  ");
     start_a_session(names: &AgentNames) =>
         "Start a new {} session to use it. `handoff doctor` checks the install.", names.product;
+    trust_the_hooks(names: &AgentNames) =>
+        "Start `{}` once, and trust the handoff hooks when it asks (or with /hooks). Only you can do that.", names.program;
+    also_available(names: &AgentNames) => "{} is here too; `handoff install --{}` adds handoff to it.", names.product, names.program;
+    arguments_follow(names: &AgentNames, command: &Path) =>
+        "The arguments are the words after `{}`. If `handoff` is not on PATH, it is {}.",
+        names.skill, crate::text::shell_word(&command.to_string_lossy());
     merge_by_hand(settings: &Path) => "nothing runs until these entries are merged into {}", settings.display();
     not_linked(link: &Path, error: &anyhow::Error, command: &Path) =>
         "{} could not be linked ({error:#}); the command is {}.", link.display(), command.display();

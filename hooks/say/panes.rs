@@ -10,6 +10,7 @@ use std::path::Path;
 sentences! {
     // Which pane a session is in.
     not_in_a_multiplexer(multiplexers: &str) => "this session is not in {multiplexers}";
+    under_a_shared_server() => "this session runs under its agent's shared server, so no pane is known to be its own";
     several_claims() => "more than one multiplexer claims this session, and none can be confirmed";
     no_pane_id(multiplexer: &str) => "{multiplexer} gave this session no pane id";
     stale_id(multiplexer: &str, pane: &PaneId) => "{multiplexer} has no pane {:?}; the id is stale", pane.as_str();

@@ -3,6 +3,7 @@
 use super::AgentNames;
 use crate::session::client::Pane;
 use crate::session::ids::SessionId;
+use crate::session::role::Role;
 use crate::session::succession::{Reason, Refusal, Setback};
 use crate::text::{commas, one_line};
 use std::fmt;
@@ -25,8 +26,15 @@ sentences! {
     nothing_left() =>
         "The work is done and nothing is open, so no successor was started and this pane stays. Tell the user; \
          `handoff start` starts one all the same.";
-    flags_left_out(flags: &[String]) =>
-        "the successor runs without these flags of the old client, which could not be passed on: {}", commas(flags);
+    left_out(names: &[String]) =>
+        "the successor runs without these flags and restrictions of the old session, which could not be passed on: {}",
+        one_line(&commas(names), 1500);
+    has_no_messaging(role: Role, names: &AgentNames) =>
+        "a team's {role} cannot hand off to {}, which has no messaging between sessions", names.product;
+    nobody_asked_for(names: &AgentNames) =>
+        "work goes to {} only when the user asks, or names it as quota.continue_with in their own settings", names.product;
+    would_lift(restrictions: &[String], names: &AgentNames) =>
+        "{} has no equal of these restrictions, so only the user can send the work there: {}", names.product, commas(restrictions);
     environment_unknown() => "the old client's environment could not be read, so the successor has only the multiplexer's";
     goal_passed_on() => "this session is retired, and its goal has passed to its successor";
     senders_pane_closes() => "The old pane closes once it is idle; do not wait for that.";

@@ -91,6 +91,7 @@ examples! { name;
         held: false,
         is_auto: false,
         quota: None,
+        other_agent: None,
     }),
 }
 

@@ -9,6 +9,12 @@ use std::path::PathBuf;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Client {
+    /// The program that runs it. The first release did not record that, and knew only one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    /// Its process serves other sessions too, so no pane is known to be its own.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_shared: bool,
     pub name: Option<String>,
     pub transcript: Option<PathBuf>,
     pub project: Option<PathBuf>,

@@ -24,12 +24,19 @@ pub enum HookEvent {
         /// The client's word for it.
         cause: Option<String>,
     },
+    /// The client is about to ask the user for a permission, unless a hook gives it.
+    Asking(Permission),
     /// A dialog is waiting for the user.
     Blocked,
     /// The client is about to summarise the conversation.
     Compacting,
     /// The user broke the turn off.
     TurnInterrupted,
+}
+
+#[derive(Debug)]
+pub enum Permission {
+    Write(Vec<PathBuf>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

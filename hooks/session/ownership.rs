@@ -152,7 +152,9 @@ pub fn adopt(ledgers: &dyn Ledgers, from: &SessionId, to: &SessionId) -> Result<
             journal.push(Event::Auto(AutoEvent::Inherited(old.auto.clone())));
         }
         // A successor shares the account, so it must not suggest another handoff for the same allowance.
-        if old.advice.has_raised(&Level::Quota) && !journal.advice.has_raised(&Level::Quota) {
+        let is_same_agent = journal.client.agent.is_none() || journal.client.agent == old.client.agent;
+        if is_same_agent && old.advice.has_raised(&Level::Quota) && !journal.advice.has_raised(&Level::Quota)
+        {
             journal.push(Event::Advice(AdviceEvent::Delivered { levels: vec![Level::Quota] }));
         }
         Ok(())

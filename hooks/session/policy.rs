@@ -23,6 +23,8 @@ pub struct Policy {
     pub context_starts: bool,
     /// An operator approves a sender's handoff without asking the user.
     pub approves_handoffs: bool,
+    /// The agent to which an automatic session crosses when its allowance is nearly spent.
+    pub continue_with: Option<String>,
     pub gate: Gate,
     pub sweep_on_stop: bool,
     /// The policy from the user's settings alone. It is `None` if the project's file changes nothing.

@@ -22,6 +22,8 @@ pub struct Wishes {
     pub guidance: Option<String>,
     /// No successor is wanted.
     pub stay: bool,
+    /// The agent that is to take the work.
+    pub with: Option<Slug>,
 }
 
 impl Request {
@@ -35,8 +37,14 @@ impl Request {
         }
         let stay = words.contains(&"--stay");
         words.retain(|word| *word != "--stay");
+        let mut with = None;
+        if let Some(at) = words.iter().position(|word| word.starts_with("--with")) {
+            let flag = words.remove(at);
+            let name = flag.strip_prefix("--with=").or_else(|| (at < words.len()).then(|| words.remove(at)));
+            with = name.and_then(|name| name.to_lowercase().parse().ok());
+        }
         let slug = if let [only] = words[..] { only.parse().ok() } else { None };
         let guidance = (slug.is_none() && !words.is_empty()).then(|| words.join(" "));
-        Self::HandOff(Wishes { slug, guidance, stay })
+        Self::HandOff(Wishes { slug, guidance, stay, with })
     }
 }

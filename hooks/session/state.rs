@@ -197,6 +197,15 @@ impl State {
             .filter(|quota| policy.quota.is_some_and(|at| quota.percent >= at) && !has_reset(quota))
     }
 
+    /// The other agent to which this session is to hand off by itself, since its allowance is nearly spent.
+    pub fn crosses_to<'a>(&self, policy: &'a Policy) -> Option<&'a str> {
+        let may_cross = self.auto.is_on && self.role() == Role::Solo && self.spent_quota(policy).is_some();
+        policy
+            .continue_with
+            .as_deref()
+            .filter(|&agent| may_cross && Some(agent) != self.client.agent.as_deref())
+    }
+
     /// The event that records `fullest`, the allowance of which most is used now. `None` if it is no news.
     pub fn quota_news(&self, policy: &Policy, fullest: &Quota) -> Option<Event> {
         let spent = Some(fullest).filter(|quota| policy.quota.is_some_and(|at| quota.percent >= at));

@@ -23,6 +23,11 @@ impl Paths {
         self.root().join("bin")
     }
 
+    /// The link by which the user's own shell finds our command.
+    pub fn command_link(&self) -> PathBuf {
+        self.home.join(".local/bin/handoff")
+    }
+
     pub fn sessions(&self) -> PathBuf {
         self.root().join("sessions")
     }

@@ -43,6 +43,16 @@ impl LaunchTicket {
         if state.inherited.token_spent || !is_for_us {
             return None;
         }
+        // One client may begin several sessions, and the token was for its first.
+        let taker = old.read_brief().ok().and_then(|old| old.succession.successor().cloned());
+        let is_an_earlier_session = |taker: Successor| {
+            Some(&taker.session) != scope.session.as_ref()
+                && taker.process.is_some()
+                && taker.process == scope.calling_client()
+        };
+        if taker.is_some_and(is_an_earlier_session) {
+            return None;
+        }
         Some(Self { old, token: token.parse().ok()? })
     }
 
@@ -100,7 +110,7 @@ impl LaunchTicket {
         reply.to_model.push(resumed.for_hook(scope));
         // The old pane, where `start` said this, is gone.
         if !launch.left_out.is_empty() {
-            reply.to_user.push(signed(&say::flags_left_out(&launch.left_out)));
+            reply.to_user.push(signed(&say::left_out(&launch.left_out)));
         }
         Ok(reply)
     }

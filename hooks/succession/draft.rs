@@ -7,6 +7,7 @@ use crate::notes::{Note, WorkTree, carry, check, find, secrets};
 use crate::os::file;
 use crate::scope::Scope;
 use crate::session::State;
+use crate::session::ids::Slug;
 use crate::session::request::Wishes;
 
 use crate::session::role::Role;
@@ -36,7 +37,10 @@ pub fn draft(scope: &Scope, wishes: &Wishes, room: usize) -> Result<Instructions
         save::gather_from_ancestors(scope, None)?;
     }
     let (state, path) = (scope.state()?, find::draft_file(scope));
-    file::private_dir(&scope.paths.drafts())?;
+    // A sandboxed model may be unable to make the folder itself.
+    if !scope.harness.drafts_in_the_project() || file::link_between(&scope.project, &path).is_none() {
+        file::private_dir(path.parent().unwrap_or(&path))?;
+    }
 
     let mut text = say::draft::opening(&path, &save::slug(scope, &state, None)) + "\n";
     if path.exists() {
@@ -98,14 +102,18 @@ fn steps(scope: &Scope, state: &State, wishes: &Wishes) -> Vec<String> {
     steps.push(say::draft::step_write(scope.names()));
 
     let operator = team::operator_of(scope, state);
-    let command = if wishes.stay || operator.is_some() { "handoff save" } else { "handoff save --start" };
+    let command = match wishes.with.as_ref().map(Slug::as_str).or(state.crosses_to(&scope.policy)) {
+        _ if wishes.stay || operator.is_some() => "handoff save".to_owned(),
+        Some(agent) => format!("handoff save --start --with {}", shell_word(agent)),
+        None => "handoff save --start".to_owned(),
+    };
     // A write over a draft that the model has not read fails, and the old draft must not be saved in its place.
     let when = if find::draft_file(scope).exists() {
         say::draft::after_the_write()
     } else {
         say::draft::with_the_write()
     };
-    let mut save = say::draft::step_save(command, &when);
+    let mut save = say::draft::step_save(&command, &when);
     if scope.project.join("openspec").is_dir() {
         save = format!("{save} {}", say::draft::for_openspec());
     }

@@ -19,7 +19,7 @@ const MOST_SEARCHED: usize = 500;
 /// With no session named, it takes the latest one of this project that is over and saved nothing.
 pub fn rescue(caller: &Scope, session: Option<SessionId>) -> Result<Saved> {
     let session = session.map_or_else(|| latest_lost(caller), Ok)?;
-    let mut scope = caller.of_session(&session)?;
+    let mut scope = caller.with_session(&session, &caller.read_current(&session)?);
     let state = scope.state()?;
     let (digest, unread) = match Digest::read(&scope, &state) {
         Ok(digest) => (digest, None),

@@ -3,6 +3,7 @@
 
 use super::successor::{How, Successor};
 use super::{close, takeover, unfinished};
+use crate::harness::Harness;
 use crate::launch::{self};
 use crate::mux::LivePane;
 use crate::notes::order::Author;
@@ -31,6 +32,8 @@ const LOOK_AT_PANE_EVERY: Duration = Duration::from_secs(2);
 pub struct Options {
     pub timeout: Duration,
     pub in_background: bool,
+    /// By default the successor is the same agent.
+    pub agent: Option<&'static dyn Harness>,
 }
 
 pub enum Started {
@@ -79,7 +82,8 @@ pub fn start_from(caller: &Scope, note: &Note, options: &Options) -> Result<Star
         Author::of(caller, note)?.with_context(|| say::not_saved_here(&note.path))?;
     let old = caller.of_session(&author)?;
     let own = old.session == caller.session;
-    if !own && caller.inside && old.may_be_live(&state) {
+    // A session of another agent may be sandboxed, and must not bring back one that is not.
+    if !own && caller.inside && (old.may_be_live(&state) || caller.names().program != old.names().program) {
         let (ours, theirs) = (caller.state()?.team_role(), state.team_role());
         let is_its_operator =
             ours.role == Role::Operator && theirs.role.is_sender() && ours.slug == theirs.slug;
@@ -129,7 +133,12 @@ fn launch_successor(
     }
 
     let token = launch::new_token()?;
-    let how = How { token: &token, in_background, by_another_session: caller.inside && !own };
+    let how = How {
+        token: &token,
+        in_background,
+        agent: options.agent.unwrap_or(old.harness),
+        by_another_session: caller.inside && !own,
+    };
     let Successor { request, name, left_out, warnings } =
         Successor::of(old, state, note, &how).with_context(say::nothing_started)?;
     takeover::reclaim_from_the_dead(old)?;
@@ -141,7 +150,7 @@ fn launch_successor(
     let label = state.plain_name().map_or_else(|| note.slug(), str::to_owned);
     let opened = match &beside {
         Some(beside) if !in_background => request.open(old, &token, beside, &label, beside.focused),
-        _ => request.run_in_background(old),
+        _ => request.run_in_background(&Scope { harness: how.agent, ..old.clone() }),
     };
     let new_pane = opened.or_else(|error| {
         revoke(old, &token, &error_line(&error, 300))?;
@@ -167,6 +176,10 @@ fn panes_for(
     state: &State,
     options: &Options,
 ) -> Result<(Option<Pane>, Option<LivePane>)> {
+    // The variables name some other session's pane. A tab can open beside that, and nothing is closed.
+    if old.inside && old.is_shared(state) {
+        return Ok((None, mux::claimed_panes().iter().find_map(|claimed| mux::inspect(claimed).ok()?)));
+    }
     if old.may_be_live(state) && old.is_in_a_multiplexer(state) {
         let live = close::closable_pane(old, state)?;
         // The user must be able to read there how to reach a successor in the background.

@@ -1,6 +1,6 @@
 //! How a successor's client is started: as its predecessor's was, and allowed no more.
 
-use crate::harness::{LaunchOptions, Predecessor};
+use crate::harness::{Harness, LaunchOptions, Predecessor};
 use crate::launch::{self, LaunchRequest, Variables};
 use crate::notes::{Note, OnResume, compose};
 use crate::os::process;
@@ -8,7 +8,8 @@ use crate::say::succession as say;
 use crate::scope::Scope;
 use crate::session::State;
 use crate::session::ids::Token;
-use anyhow::Result;
+use crate::session::role::Role;
+use anyhow::{Result, ensure};
 use chrono::{Local, Timelike};
 use std::path::Path;
 
@@ -24,6 +25,7 @@ pub struct Successor {
 pub struct How<'a> {
     pub token: &'a Token,
     pub in_background: bool,
+    pub agent: &'static dyn Harness,
     /// This process has some other session's environment.
     pub by_another_session: bool,
 }
@@ -50,24 +52,32 @@ impl Successor {
         let name = state.plain_name().map(|plain| {
             if old.may_be_live(state) { temporary_name(old, state, plain) } else { plain.to_owned() }
         });
-        let options = LaunchOptions {
+        let predecessor = Predecessor {
+            session: ledger.session.clone(),
+            launch: launch.unwrap_or_default(),
+            client: client.clone(),
+        };
+        let mut options = LaunchOptions {
             name: name.clone(),
-            model: client.model.clone(),
-            effort: client.effort.clone(),
-            permission_mode: client.permission_mode.clone(),
             prompt: Some(compose::prompt(front, state, &note.path)),
             // A goal would not let the successor wait.
             goal: if front.on_resume == Some(OnResume::Wait) { None } else { front.live_goal.clone() },
-            predecessor: Some(Predecessor {
-                session: old.session_id()?.clone(),
-                launch: launch.unwrap_or_default(),
-            }),
             in_background: how.in_background.then(|| vec![ticket.clone()]),
             ..LaunchOptions::default()
         };
+        if how.agent.names().program == old.names().program {
+            (options.model, options.effort) = (client.model.clone(), client.effort.clone());
+            (options.permission_mode, options.predecessor) =
+                (client.permission_mode.clone(), Some(predecessor));
+        } else {
+            let permissions = old.harness.permissions(&old.paths, &old.project, &predecessor);
+            check_crossing(old, state, how.agent, &permissions.restrictions)?;
+            (options.freedom, left_out) = (Some(permissions.freedom), permissions.restrictions);
+        }
+        let new = Scope { harness: how.agent, ..old.clone() };
         let worktree = front.worktree.as_deref().and_then(|root| old.project_in_worktree(Path::new(root)));
         let mut request =
-            LaunchRequest::for_client(old, worktree.as_ref().unwrap_or(&old.project), options, variables)?;
+            LaunchRequest::for_client(&new, worktree.as_ref().unwrap_or(&old.project), options, variables)?;
         // The daemon of background sessions would give its own environment to every later one.
         if !how.in_background {
             request.environment.push(ticket);
@@ -75,7 +85,7 @@ impl Successor {
         request.predecessor = Some((ledger.session, ledger.path));
         left_out.extend_from_slice(&request.left_out);
         if !left_out.is_empty() {
-            warnings.push(say::flags_left_out(&left_out));
+            warnings.push(say::left_out(&left_out));
         }
         Ok(Self { request, name, left_out, warnings })
     }
@@ -88,4 +98,20 @@ fn temporary_name(old: &Scope, state: &State, plain: &str) -> String {
     let first = now.hour() * 100 + now.minute() + state.succession.launches;
     let mut names = (first..).map(|number| format!("{plain}-{:04}", number % 10_000));
     names.find(|name| listed.iter().all(|client| client.name != *name)).unwrap_or_default()
+}
+
+/// `restrictions` are those that the other agent cannot keep.
+fn check_crossing(old: &Scope, state: &State, agent: &dyn Harness, restrictions: &[String]) -> Result<()> {
+    ensure!(
+        state.role() == Role::Solo || agent.can_join_a_team(),
+        say::has_no_messaging(state.role(), agent.names())
+    );
+    if old.inside && state.advice.is_unasked {
+        ensure!(
+            old.policy.continue_with.as_deref() == Some(agent.names().program),
+            say::nobody_asked_for(agent.names())
+        );
+        ensure!(restrictions.is_empty(), say::would_lift(restrictions, agent.names()));
+    }
+    Ok(())
 }

@@ -41,12 +41,7 @@ pub fn all(scope: &Scope) -> Result<impl Iterator<Item = Unfinished>> {
             && Some(&summary.session) != scope.session.as_ref()
     });
     Ok(recent.into_iter().filter_map(move |summary| {
-        let state = scope
-            .paths
-            .ledger(&summary.session)
-            .read_brief()
-            .ok()
-            .filter(|state| !state.client.unattended)?;
+        let state = scope.read_current(&summary.session).ok().filter(|state| !state.client.unattended)?;
         if stopped_without_a_note(scope, &state) {
             return Some(Unfinished { session: summary.session, state, note: None });
         }
@@ -70,7 +65,7 @@ pub fn newest(scope: &Scope) -> Result<Option<Unfinished>> {
 
 /// The note from which a successor of `session` starts. One is made if the session stopped without it.
 pub fn current_note(scope: &Scope, session: &SessionId) -> Result<Note> {
-    let state = scope.paths.ledger(session).read_brief()?;
+    let state = scope.read_current(session)?;
     let went_on_and_ended = !scope.may_be_live(&state) && state.succession.phase == Phase::Working;
     match state.succession.notes.last() {
         Some(saved) if !stopped_without_a_note(scope, &state) && !went_on_and_ended => {

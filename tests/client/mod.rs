@@ -1,10 +1,12 @@
 //! The published client, in real tmux, in the default permission mode, against a scripted model.
 //! No test presses a key for a permission prompt, so one would fail the test by a timeout.
 
+mod codex;
 mod delegation;
 mod main_job;
 mod model;
 mod night;
 mod recovery;
+mod responses;
 mod rig;
 mod succession;

@@ -1,4 +1,4 @@
-//! A scripted Messages API on loopback.
+//! A scripted Messages API on loopback, which also answers as the Responses API.
 //!
 //! A script waits for a trigger: some words in what a conversation has been sent since its last
 //! reply. Its steps are then that conversation's next replies. Any other request gets "ok".
@@ -150,10 +150,20 @@ fn serve(mut stream: TcpStream, script: &Mutex<Script>) -> Option<()> {
     let refusal = script.lock().unwrap().refusal;
     let (status, events) = match head.first()?.split([' ', '?']).nth(1) {
         _ if refusal.is_some() => {
-            (refusal?, json!({"type": "error", "error": {"message": "scripted"}}).to_string())
+            (refusal?, json!({"type": "error", "error": {"type": "usage_limit_reached", "message": "scripted"}}).to_string())
         }
         Some("/v1/messages") => {
             ("200 OK", script.lock().unwrap().answer(&serde_json::from_slice(&body).ok()?))
+        }
+        Some("/v1/responses") => {
+            let body = serde_json::from_slice(&body).ok()?;
+            let (mut script, request) = (script.lock().unwrap(), super::responses::request(&body));
+            script.replies += 1;
+            let (blocks, tokens) = match request {
+                Some(request) => script.step_for(request.session.clone(), request),
+                None => (vec![text("ok")], 2000),
+            };
+            ("200 OK", super::responses::events(&blocks, tokens, script.replies))
         }
         _ => ("404 Not Found", String::new()),
     };
@@ -166,12 +176,12 @@ fn serve(mut stream: TcpStream, script: &Mutex<Script>) -> Option<()> {
     .ok()
 }
 
-fn strings(value: &Value) -> String {
+pub fn strings(value: &Value) -> String {
     match value {
         Value::String(text) => format!("{text}\n"),
         Value::Array(list) => list.iter().map(strings).collect(),
         Value::Object(fields) => {
-            ["text", "content"].iter().filter_map(|key| fields.get(*key)).map(strings).collect()
+            ["text", "content", "output"].iter().filter_map(|key| fields.get(*key)).map(strings).collect()
         }
         _ => String::new(),
     }
@@ -189,7 +199,11 @@ impl Script {
             new: messages[fresh..].iter().map(strings).collect(),
         };
         // A subagent has its parent's session, and a first message of its own.
-        let queue = self.queues.entry(format!("{}{}", request.session, strings(&messages[0]))).or_default();
+        self.step_for(format!("{}{}", request.session, strings(&messages[0])), request)
+    }
+
+    fn step_for(&mut self, conversation: String, request: Request) -> (Vec<Value>, u64) {
+        let queue = self.queues.entry(conversation).or_default();
         let mut fired = Vec::new();
         let fires = |(trigger, _): &mut (String, _)| {
             request.new.contains(trigger.as_str())

@@ -19,6 +19,7 @@ macro_rules! on_both {
 mod allowed;
 mod architecture;
 mod board;
+mod codex;
 mod context;
 mod counting;
 mod dispatch;

@@ -1,8 +1,10 @@
 //! Our entries in the client's `settings.json`: what they are, and how they are known again.
 
 use super::{examine, settings};
+use crate::harness::hook_list::{self, is_blank, make_list, or_empty_object, our_hooks};
+use crate::harness::install::SKILLS;
 use crate::harness::splice::Key::{Index, Name};
-use crate::harness::splice::{self, Key, Kind, Node};
+use crate::harness::splice::{self, Key, Node};
 use crate::harness::{Added, Grade, InstalledHook, Installer, WAKE};
 use crate::say::{doctor as say, recovery};
 use crate::store::{DRAFTS, Paths};
@@ -124,6 +126,18 @@ impl Installer for Entries {
         settings::user_file(&self.paths)
     }
 
+    fn receipt_name(&self) -> &'static str {
+        "receipt.json"
+    }
+
+    fn skills(&self) -> Vec<(&'static str, String)> {
+        SKILLS.map(|(name, text)| (name, text.to_owned())).into()
+    }
+
+    fn next_step(&self) -> String {
+        crate::say::install::start_a_session(&super::NAMES)
+    }
+
     fn skills_folder(&self) -> PathBuf {
         self.paths.config.join("skills")
     }
@@ -139,10 +153,7 @@ impl Installer for Entries {
 
     fn add(&self, text: &str, previous: &str) -> Result<(String, Added)> {
         let (mut text, mut added) = (or_empty_object(text).to_owned(), Added::default());
-        for (event, group) in &self.groups {
-            make_list(&mut text, "hooks", event, &mut added)?;
-            text = splice::append(&text, &[Name("hooks"), Name(event)], None, group)?;
-        }
+        hook_list::add(&mut text, &self.groups, &mut added)?;
         make_list(&mut text, "permissions", "allow", &mut added)?;
         for rule in self.missing_rules(&text)? {
             text = splice::append(&text, &ALLOW, None, &rule)?;
@@ -173,36 +184,12 @@ impl Installer for Entries {
                 text = splice::remove(&text, &[ALLOW[0], ALLOW[1], Index(at)])?;
             }
         }
-        while let Some(hook) = our_hooks(&text)?.pop() {
-            let path =
-                [Name("hooks"), Name(&hook.event), Index(hook.group), Name("hooks"), Index(hook.index)];
-            text = splice::remove(&text, if hook.is_alone { &path[..3] } else { &path })?;
-        }
-        for container in added.containers.iter().rev() {
-            let path: Vec<Key> = container.iter().map(|name| Name(name)).collect();
-            if Node::parse(&text)?
-                .at(&path)
-                .is_some_and(|node| node.kind != Kind::Other && node.members.is_empty())
-            {
-                text = splice::remove(&text, &path)?;
-            }
-        }
-        Ok(text)
+        hook_list::remove(text, added)
     }
 
     fn missing(&self, text: &str) -> Result<Vec<String>> {
         let text = or_empty_object(text);
-        let root = Node::parse(text)?;
-        let mut missing = Vec::new();
-        for (event, group) in &self.groups {
-            let groups = root.at(&[Name("hooks"), Name(event)]).map_or(&[][..], |list| &list.members);
-            if !groups.iter().any(|found| found.value.value(text) == json!(group)) {
-                missing.push(say::hook_missing(event));
-            }
-        }
-        if our_hooks(text)?.len() > self.groups.len() {
-            missing.push(say::hook_doubled());
-        }
+        let mut missing = hook_list::missing(text, &self.groups)?;
         missing.extend(self.missing_rules(text)?.iter().map(|rule| say::rule_missing(rule)));
         Ok(missing)
     }
@@ -228,28 +215,6 @@ impl Installer for Entries {
     }
 }
 
-/// Makes sure that there is a list at `outer.inner`, and records each container that it had to make.
-fn make_list(text: &mut String, outer: &str, inner: &str, added: &mut Added) -> Result<()> {
-    for (path, kind, empty) in
-        [(&[outer][..], Kind::Object, json!({})), (&[outer, inner], Kind::List, json!([]))]
-    {
-        let keys: Vec<Key> = path.iter().map(|name| Name(name)).collect();
-        if !Node::parse(text)?.expect(text, &keys, kind)? {
-            *text = splice::append(text, &keys[..keys.len() - 1], path.last().copied(), &empty)?;
-            added.containers.push(path.iter().map(|&name| name.to_owned()).collect());
-        }
-    }
-    Ok(())
-}
-
-fn is_blank(text: &str) -> bool {
-    text.trim_start_matches('\u{FEFF}').trim().is_empty()
-}
-
-fn or_empty_object(text: &str) -> &str {
-    if is_blank(text) { "{}\n" } else { text }
-}
-
 fn status_line_in(text: &str) -> Result<Option<Value>> {
     Ok(Node::parse(text)?.at(&STATUS_LINE).map(|node| node.value(text)))
 }
@@ -258,44 +223,4 @@ fn status_line_in(text: &str) -> Result<Option<Value>> {
 fn is_our_status_line(entry: &Value) -> bool {
     let words = entry["command"].as_str().and_then(shlex::split).unwrap_or_default();
     matches!(&words[..], [program, argument] if program.ends_with("/handoff/bin/handoff") && argument == "statusline")
-}
-
-/// Where one of our hooks is in the file.
-struct Found {
-    event: String,
-    command: String,
-    group: usize,
-    index: usize,
-    /// Its group holds no other hook.
-    is_alone: bool,
-}
-
-/// Finds our hooks by their commands, wherever the config folder was when they were installed.
-fn our_hooks(text: &str) -> Result<Vec<Found>> {
-    let root = Node::parse(text)?;
-    let events = root.at(&[Name("hooks")]).map_or(&[][..], |hooks| &hooks.members);
-    let mut found = Vec::new();
-    for (at, member) in events.iter().enumerate() {
-        let Some(event) = &member.name else { continue };
-        // If an event is listed twice, the client reads only the later list, and so do we.
-        if events[at + 1..].iter().any(|later| later.name == member.name) {
-            continue;
-        }
-        for (group, entry) in member.value.members.iter().enumerate() {
-            let hooks = entry.value.at(&[Name("hooks")]).map_or(&[][..], |hooks| &hooks.members);
-            for (index, hook) in hooks.iter().enumerate() {
-                let command = hook.value.value(text)["command"].as_str().unwrap_or_default().to_owned();
-                if HOOKS.iter().any(|(_, _, name, _)| command.ends_with(&format!("/handoff/bin/{name}"))) {
-                    found.push(Found {
-                        event: event.clone(),
-                        command,
-                        group,
-                        index,
-                        is_alone: hooks.len() == 1,
-                    });
-                }
-            }
-        }
-    }
-    Ok(found)
 }

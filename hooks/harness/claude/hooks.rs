@@ -2,36 +2,19 @@
 //! and one of an unexpected type reads as absent.
 
 use super::{Claude, prompt, settings};
+use crate::harness::payload::Fields;
 use crate::harness::{Harness, HookInput};
 use crate::say::hook::{MOST_TO_MODEL, Reply};
 use crate::session::client::Client;
 use crate::session::gate::Spawn;
-use crate::session::hook_event::{HookEvent, SentMessage, StartCause, Tool, ToolUse, TurnEnd};
-use crate::session::ids::SessionId;
+use crate::session::hook_event::{HookEvent, SentMessage, Tool, ToolUse, TurnEnd};
 use crate::session::request::Request;
 use crate::session::turn::Job;
 use crate::store::Paths;
-use crate::text::json::or_default;
 use crate::text::{self, fit_utf16, printable};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::json;
-use serde_json::value::RawValue;
-use std::collections::BTreeMap;
 use std::path::PathBuf;
-
-/// An event's fields. Each is parsed only when it is asked for, since a tool's output can be megabytes.
-struct Fields<'a>(BTreeMap<&'a str, &'a RawValue>);
-
-impl Fields<'_> {
-    fn get<T: DeserializeOwned + Default>(&self, name: &str) -> T {
-        or_default(self.0.get(name).copied())
-    }
-
-    fn text(&self, name: &str) -> String {
-        self.get(name)
-    }
-}
 
 #[derive(Default, Deserialize)]
 struct Effort {
@@ -44,11 +27,10 @@ struct ContextWindow {
 }
 
 pub fn read(json: &str, paths: &Paths) -> serde_json::Result<Option<HookInput>> {
-    let fields = Fields(serde_json::from_str(json)?);
-    let session: SessionId = serde_json::from_str(fields.0.get("session_id").map_or("", |id| id.get()))?;
+    let (fields, session) = Fields::parse(json)?;
     let event_name = fields.text("hook_event_name");
     let event = match event_name.as_str() {
-        "SessionStart" => HookEvent::SessionStarted(start_cause(&fields.text("source"))),
+        "SessionStart" => HookEvent::SessionStarted(fields.start_cause()),
         "SessionEnd" => HookEvent::SessionEnded { by_clear: fields.text("reason") == "clear" },
         "UserPromptSubmit" => HookEvent::Prompted(prompt::read(&fields.text("prompt"))),
         "PreToolUse" if matches!(fields.text("tool_name").as_str(), "Agent" | "Task") => {
@@ -77,17 +59,15 @@ pub fn read(json: &str, paths: &Paths) -> serde_json::Result<Option<HookInput>> 
         ..Client::default()
     };
     let in_subagent = fields.get::<Option<String>>("agent_id").is_some();
-    Ok(Some(HookInput { session, event, event_name, folder: fields.get("cwd"), in_subagent, client }))
-}
-
-fn start_cause(source: &str) -> StartCause {
-    match source {
-        "startup" => StartCause::Startup,
-        "resume" => StartCause::Resume,
-        "clear" => StartCause::Clear,
-        "compact" => StartCause::Compact,
-        _ => StartCause::Other,
-    }
+    Ok(Some(HookInput {
+        session,
+        event,
+        event_name,
+        folder: fields.get("cwd"),
+        in_subagent,
+        client,
+        quota: None,
+    }))
 }
 
 #[derive(Default, Deserialize)]

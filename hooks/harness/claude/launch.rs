@@ -39,6 +39,7 @@ const MAY_SKIP_PERMISSIONS: &str = "--allow-dangerously-skip-permissions";
 pub const SETTING_PREFIXES: &[&str] = &[
     "ANTHROPIC_",
     "API_",
+    "AWS_BEARER_TOKEN_BEDROCK",
     "BASH_DEFAULT_",
     "BASH_MAX_",
     "CLAUDE_",
@@ -55,7 +56,9 @@ pub fn command_line(paths: &Paths, folder: &Path, options: &LaunchOptions) -> Re
     let old_value = |name| flags::value_of(&old, name).map(str::to_owned);
     let alias =
         old_value("--model").or_else(|| options.predecessor.as_ref().and(settings::model(paths, folder)));
-    let permission_mode = options.permission_mode.clone().or_else(|| old_value("--permission-mode"));
+    let mapped_mode = options.freedom.map(|freedom| super::permissions::mode_for(freedom).to_owned());
+    let permission_mode =
+        mapped_mode.or(options.permission_mode.clone()).or_else(|| old_value("--permission-mode"));
     let chosen = [
         ("--session-id", options.session.clone()),
         ("--model", model(alias, options.model.clone())),

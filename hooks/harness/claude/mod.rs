@@ -9,10 +9,10 @@ mod flags;
 mod hooks;
 mod launch;
 mod limit;
+mod permissions;
 mod prompt;
 mod registry;
 mod rewind;
-mod screen;
 mod settings;
 mod tasks;
 #[cfg(test)]
@@ -21,8 +21,8 @@ mod transcript;
 mod usage;
 
 use super::{
-    Background, CommandLine, Environment, Harness, HookInput, Installer, LaunchOptions, ListedClient, Record,
-    Response, StatusLineInput, Task,
+    Background, CommandLine, Environment, Harness, HookInput, Installer, LaunchOptions, ListedClient,
+    Permissions, Predecessor, Record, Response, StatusLineInput, Task, screen,
 };
 use crate::os::process::Invocation;
 use crate::os::{env, file};
@@ -78,10 +78,21 @@ impl Harness for Claude {
         Environment {
             session: env::var("CLAUDE_CODE_SESSION_ID"),
             project: env::path("CLAUDE_PROJECT_DIR"),
-            client_pid: env::var("CLAUDE_PID").and_then(|pid| pid.parse().ok()).filter(|&pid| pid > 0),
             unattended,
             compaction: limit::from_variables(env::var),
         }
+    }
+
+    fn client_pid(&self) -> Option<u32> {
+        env::var("CLAUDE_PID").and_then(|pid| pid.parse().ok()).filter(|&pid| pid > 0)
+    }
+
+    fn can_join_a_team(&self) -> bool {
+        true
+    }
+
+    fn permissions(&self, paths: &Paths, project: &Path, old: &Predecessor) -> Permissions {
+        permissions::of(paths, project, old)
     }
 
     fn read_hook(&self, json: &str, paths: &Paths) -> serde_json::Result<Option<HookInput>> {
@@ -150,7 +161,7 @@ impl Harness for Claude {
     }
 
     fn has_unsent_text(&self, styled_screen: &str) -> bool {
-        screen::input_box_has_text(styled_screen)
+        screen::input_box_has_text(styled_screen, '❯', '\u{A0}')
     }
 
     fn stored_tasks(&self, paths: &Paths, session: &SessionId, client: Option<Process>) -> Vec<Task> {

@@ -72,3 +72,8 @@ pub fn given_by_flag(folder: &Path, value: &str) -> Option<Value> {
 pub fn model(paths: &Paths, project: &Path) -> Option<String> {
     mentioning(paths, project, "model").iter().find_map(|file| file["model"].as_str().map(str::to_owned))
 }
+
+pub fn is_sandboxed(paths: &Paths, project: &Path) -> bool {
+    mentioning(paths, project, "sandbox").iter().find_map(|file| file["sandbox"]["enabled"].as_bool())
+        == Some(true)
+}

@@ -15,7 +15,7 @@ use super::advice::AdviceEvent;
 use super::auto::AutoEvent;
 use super::client::Client;
 use super::condition::Trouble;
-use super::context::{Limit, Reading};
+use super::context::{Limit, Quota, Reading};
 use super::gate::{Gate, Models};
 use super::hook_event::{HookEvent, StartCause};
 use super::inherited::InheritedEvent;
@@ -53,6 +53,9 @@ pub struct Facts<'a> {
     pub starts_automatic: bool,
     /// For an operator, its senders that cannot go on.
     pub troubles: Vec<Trouble>,
+    pub quota: Option<Quota>,
+    /// Another agent that is installed. It is looked for only when an allowance is known.
+    pub other_agent: Option<&'static str>,
     /// The prompt is the one with which we started the client, and not the user's.
     pub is_launch_prompt: bool,
     /// The client would make the turn go on until a goal is met. It is looked up only for a retired session.
@@ -115,6 +118,8 @@ pub fn react(journal: &mut Journal, event: &HookEvent, facts: &Facts) -> Reactio
         return Reaction::default();
     }
     reactor.record_client();
+    let news = facts.quota.as_ref().and_then(|quota| reactor.journal.quota_news(facts.policy, quota));
+    reactor.journal.extend(news);
     match event {
         HookEvent::SessionStarted(cause) => reactor.session_started(*cause),
         HookEvent::Prompted(prompt) => reactor.prompted(prompt),
@@ -125,6 +130,7 @@ pub fn react(journal: &mut Journal, event: &HookEvent, facts: &Facts) -> Reactio
             reactor.journal.extend(cause.clone().map(TurnEvent::FailedWith).map(Event::Turn));
             reactor.alert_if_automatic(Alert::ApiError);
         }
+        HookEvent::Asking(_) => {}
         HookEvent::Blocked => reactor.blocked(),
         HookEvent::Compacting => reactor.say(Notice::SteerSummary),
         HookEvent::TurnInterrupted => reactor.turn_broken_off(TurnEvent::Interrupted),

@@ -118,4 +118,5 @@ pub struct Suggestion {
     pub is_auto: bool,
     /// The allowance, if it is among the levels.
     pub quota: Option<Quota>,
+    pub other_agent: Option<&'static str>,
 }

@@ -58,6 +58,7 @@ impl Reactor<'_> {
             next_item: ItemId::new(&state.sender_name(), state.next_item()),
             held: state.team.held,
             is_auto: state.auto.is_on,
+            other_agent: self.facts.other_agent.filter(|_| state.role() == Role::Solo),
             quota: state.quota.clone().filter(|_| levels.contains(&Level::Quota)),
             levels,
         }));
@@ -66,8 +67,8 @@ impl Reactor<'_> {
     fn starts_unasked(&self, level: &Level) -> bool {
         let policy = self.facts.policy;
         let may_start = match level {
-            // A successor would share the account, and so gain nothing.
-            Level::Quota => false,
+            // A successor in the same agent would share the account, and so gain nothing.
+            Level::Quota => self.journal.crosses_to(policy).is_some(),
             _ if self.journal.auto.is_on => true,
             Level::Count(_) => policy.starting_roles.contains(&self.journal.role()),
             Level::Context | Level::Urgent => policy.context_starts,

@@ -69,6 +69,7 @@ settings! {
     "on_due.context", USER: context_on_due: OnDue = OnDue::Suggest, on_due;
     /// It is relative to the project, unless it is absolute or starts with `~/`.
     "notes.folder", USER: notes_folder: Option<String> = None, text;
+    "quota.continue_with", USER: continue_with: Option<String> = None, text;
     "notes.remind", USER: remind: bool = true, boolean;
     "start.background", USER: start_in_background: bool = false, boolean;
     "start.program", USER: start_program: Option<String> = None, text;

@@ -86,6 +86,7 @@ impl Settings {
                 .collect(),
             context_starts: self.context_on_due == OnDue::Start,
             approves_handoffs: self.approves_handoffs,
+            continue_with: self.continue_with.clone(),
             gate: self.gate,
             sweep_on_stop: self.sweep_on_stop,
             users_own: self.users_own.as_ref().map(|own| Box::new(own.policy())),

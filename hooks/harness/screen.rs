@@ -1,16 +1,10 @@
 //! Reads the client's input box off the screen.
 
-/// The client draws its input box as `❯` and a no-break space. What the user types there has no
+/// The input box is the last line that has `mark`, and it also has `gap`. What the user types there has no
 /// styling, while a placeholder or a suggested prompt has.
-pub fn input_box_has_text(styled_screen: &str) -> bool {
-    let Some((before, line)) = styled_screen
-        .lines()
-        .rev()
-        .find_map(|line| line.split_once("❯"))
-        .filter(|(_, line)| line.contains('\u{A0}'))
-    else {
-        return false;
-    };
+pub fn input_box_has_text(styled_screen: &str, mark: char, gap: char) -> bool {
+    let last_marked = styled_screen.lines().rev().find_map(|line| line.split_once(mark));
+    let Some((before, line)) = last_marked.filter(|(_, line)| line.contains(gap)) else { return false };
     let (mut dim, mut inverse, mut coloured) = (false, false, false);
     let mut offset = 0;
     for piece in format!("\x1b[m{before}{line}").split("\x1b[").skip(1) {
@@ -45,14 +39,14 @@ mod tests {
 
     #[test]
     fn only_unstyled_text_in_the_input_box_is_typing() {
-        assert!(input_box_has_text("❯ sent\n───\n\x1b[39m❯\u{A0}wait, \x1b[7m \x1b[0m\n───"));
+        assert!(input_box_has_text("❯ sent\n───\n\x1b[39m❯\u{A0}wait, \x1b[7m \x1b[0m\n───", '❯', '\u{A0}'));
         for idle in [
             "❯ sent\n❯\u{A0}\x1b[7m \x1b[0m",
             "❯\u{A0}\x1b[7mT\x1b[0;2mry this\x1b[0m",
             "❯\u{A0}\x1b[38;5;2mhint",
             "$ ls",
         ] {
-            assert!(!input_box_has_text(idle), "{idle:?}");
+            assert!(!input_box_has_text(idle, '❯', '\u{A0}'), "{idle:?}");
         }
     }
 }

@@ -1,0 +1,166 @@
+//! The arguments with which a client is started, and what they allow it.
+
+use super::rollout::{self, TurnSettings};
+use super::{NAMES, limit};
+use crate::harness::{CommandLine, Freedom, LaunchOptions, Permissions, Predecessor};
+use crate::os::file::{self, MIB};
+use crate::os::process::Invocation;
+use crate::say;
+use crate::session::client::LaunchFacts;
+use anyhow::{Result, ensure};
+use serde_json::Value;
+use std::path::Path;
+
+const WITH_A_VALUE: [&str; 18] = [
+    "-a",
+    "--ask-for-approval",
+    "-C",
+    "--cd",
+    "-c",
+    "--config",
+    "-i",
+    "--image",
+    "-m",
+    "--model",
+    "-p",
+    "--profile",
+    "-s",
+    "--sandbox",
+    "--add-dir",
+    "--disable",
+    "--enable",
+    "--local-provider",
+];
+/// These pick a session, its prompt or its folder, or are given anew from the transcript.
+const NOT_PASSED_ON: [&str; 15] = [
+    "-a",
+    "--ask-for-approval",
+    "-C",
+    "--cd",
+    "-i",
+    "--image",
+    "-m",
+    "--model",
+    "-s",
+    "--sandbox",
+    "--last",
+    "--all",
+    "--no-daemon",
+    "--yolo",
+    "--dangerously-bypass-approvals-and-sandbox",
+];
+/// These restrict nothing.
+const HARMLESS: [&str; 4] = ["--add-dir", "--enable", "--no-alt-screen", "--search"];
+const EFFORT: &str = "model_reasoning_effort=";
+
+type Flag = (String, Option<String>);
+
+/// Each flag and its value. The prompt is left out.
+fn parse(arguments: &[String]) -> Vec<Flag> {
+    let (mut flags, mut rest) = (Vec::new(), arguments.iter());
+    while let Some(word) = rest.next().filter(|word| *word != "--") {
+        match word.split_once('=') {
+            Some((name, value)) if word.starts_with("--") => {
+                flags.push((name.to_owned(), Some(value.to_owned())))
+            }
+            _ if WITH_A_VALUE.contains(&word.as_str()) => flags.push((word.clone(), rest.next().cloned())),
+            _ if word.starts_with('-') => flags.push((word.clone(), None)),
+            _ => {}
+        }
+    }
+    flags
+}
+
+fn value_of(flags: &[Flag], names: [&str; 2]) -> Option<String> {
+    flags.iter().rfind(|(name, _)| names.contains(&name.as_str()))?.1.clone()
+}
+
+fn passed_on(launch: &Invocation) -> impl Iterator<Item = Flag> {
+    parse(&launch.arguments).into_iter().filter(|(name, _)| !NOT_PASSED_ON.contains(&name.as_str()))
+}
+
+pub fn facts(launch: &Invocation) -> LaunchFacts {
+    let (flags, mut compaction) = (parse(&launch.arguments), Value::Null);
+    if let Some(tokens) = flags.iter().rev().find_map(|(_, value)| limit::set_in(value.as_ref()?)) {
+        compaction[limit::KEY] = tokens.into();
+    }
+    if let Some(profile) = value_of(&flags, ["-p", "--profile"]) {
+        compaction["profile"] = profile.into();
+    }
+    LaunchFacts { flags: passed_on(launch).map(|(name, _)| name).collect(), compaction }
+}
+
+/// The latest turn's settings, or else the launch's.
+fn settings_of(old: &Predecessor) -> TurnSettings {
+    let (turn, flags) = (
+        old.client.transcript.as_deref().and_then(rollout::turn_settings).unwrap_or_default(),
+        parse(&old.launch.arguments),
+    );
+    TurnSettings {
+        sandbox: turn.sandbox.or_else(|| value_of(&flags, ["-s", "--sandbox"])),
+        approval: turn.approval.or_else(|| value_of(&flags, ["-a", "--ask-for-approval"])),
+        effort: turn.effort,
+    }
+}
+
+pub fn permissions(home: &Path, old: &Predecessor) -> Permissions {
+    let settings = settings_of(old);
+    let freedom = match (settings.sandbox.as_deref(), settings.approval.as_deref()) {
+        (Some("danger-full-access"), Some("never")) => Freedom::Unchecked,
+        (Some("danger-full-access" | "workspace-write"), Some("on-request" | "never")) => {
+            Freedom::EditsTheProject
+        }
+        (_, Some("never")) => Freedom::OnlyReads,
+        _ => Freedom::AsksFirst,
+    };
+    let may_restrict = |(name, value): &Flag| {
+        !HARMLESS.contains(&name.as_str()) && !value.as_ref().is_some_and(|value| value.starts_with(EFFORT))
+    };
+    let mut restrictions: Vec<String> =
+        passed_on(&old.launch).filter(may_restrict).map(|(name, _)| name).collect();
+    for path in file::list_of(&home.join("rules"), "rules").unwrap_or_default() {
+        // A file that cannot be read may forbid anything.
+        let rules = file::read_text(&path, MIB).ok().flatten();
+        if rules
+            .is_none_or(|rules| ["forbidden", "prompt"].iter().any(|decision| rules.text.contains(decision)))
+        {
+            restrictions.push(path.display().to_string());
+        }
+    }
+    Permissions { freedom, restrictions }
+}
+
+/// The nearest sandbox and approval policy that are no looser.
+fn settings_for(freedom: Freedom) -> TurnSettings {
+    let (sandbox, approval) = match freedom {
+        Freedom::OnlyReads => ("read-only", "never"),
+        Freedom::AsksFirst => ("read-only", "on-request"),
+        Freedom::EditsTheProject => ("workspace-write", "on-request"),
+        Freedom::Unchecked => ("danger-full-access", "never"),
+    };
+    TurnSettings { sandbox: Some(sandbox.into()), approval: Some(approval.into()), effort: None }
+}
+
+pub fn command_line(options: &LaunchOptions) -> Result<CommandLine> {
+    ensure!(options.in_background.is_none(), say::succession::no_background(&NAMES));
+    let settings = options
+        .freedom
+        .map(settings_for)
+        .or(options.predecessor.as_ref().map(settings_of))
+        .unwrap_or_default();
+    let mut flags: Vec<Flag> = options.predecessor.iter().flat_map(|old| passed_on(&old.launch)).collect();
+    if let Some(effort) = settings.effort {
+        flags.retain(|(_, value)| !value.as_ref().is_some_and(|value| value.starts_with(EFFORT)));
+        flags.push(("-c".into(), Some(format!("{EFFORT}{}", Value::from(effort)))));
+    }
+    let chosen = [("-m", options.model.clone()), ("-s", settings.sandbox), ("-a", settings.approval)];
+    flags.extend(
+        chosen.into_iter().filter(|(_, value)| value.is_some()).map(|(name, value)| (name.to_owned(), value)),
+    );
+
+    // Under the shared server, a session could not tell which pane is its own.
+    let mut arguments = vec!["--no-daemon".to_owned()];
+    arguments.extend(flags.into_iter().flat_map(|(name, value)| [name].into_iter().chain(value)));
+    arguments.extend(options.prompt.iter().flat_map(|prompt| ["--".to_owned(), prompt.clone()]));
+    Ok(CommandLine { arguments, ..CommandLine::default() })
+}

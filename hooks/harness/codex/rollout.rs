@@ -1,0 +1,240 @@
+//! Reads a transcript, which Codex calls a rollout.
+
+use crate::harness::transcript::{each_line, each_line_since};
+use crate::harness::{Record, Response, Speaker, backwards};
+use crate::os::file;
+use crate::session::context::{Quota, Reading};
+use crate::session::ids::SessionId;
+use crate::text::json::{self};
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+use memchr::memmem::Finder;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Row {
+    #[serde(rename = "type")]
+    kind: String,
+    timestamp: String,
+    payload: Payload,
+}
+
+/// The fields that we use, of any kind of row.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Payload {
+    #[serde(rename = "type")]
+    kind: String,
+    cwd: Option<PathBuf>,
+    model: String,
+    response_id: String,
+    usage: Option<Usage>,
+    info: Option<Info>,
+    model_context_window: Option<u64>,
+    rate_limits: Option<RateLimits>,
+    item: Option<Item>,
+    error: Value,
+    approval_policy: Value,
+    sandbox_policy: Value,
+    effort: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Usage {
+    input_tokens: u64,
+    cached_input_tokens: u64,
+    cache_write_input_tokens: u64,
+    output_tokens: u64,
+    total_tokens: u64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Info {
+    last_token_usage: Usage,
+    model_context_window: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct RateLimits {
+    primary: Option<RateLimit>,
+    secondary: Option<RateLimit>,
+}
+
+#[derive(Deserialize)]
+struct RateLimit {
+    used_percent: f64,
+    window_minutes: Option<u64>,
+    resets_at: Option<i64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Item {
+    #[serde(rename = "type")]
+    kind: String,
+    id: String,
+    content: Vec<Value>,
+    changes: BTreeMap<String, IgnoredAny>,
+    exit_code: Option<i64>,
+    aggregated_output: Option<String>,
+}
+
+/// The start of the file, which describes the session.
+fn head(path: &Path) -> Option<String> {
+    let mut bytes = Vec::new();
+    file::open(path).ok()??.0.take(4096).read_to_end(&mut bytes).ok()?;
+    Some(crate::text::decode(&bytes).text.lines().next()?.replace(' ', ""))
+}
+
+pub fn is_one(path: &Path) -> bool {
+    head(path).is_some_and(|head| head.contains("\"session_meta\""))
+        || file::stem(path).starts_with("rollout-")
+}
+
+/// What started the session: `cli`, `exec`, or some other word under the shared server.
+pub fn source(path: &Path) -> Option<String> {
+    Some(head(path)?.split_once("\"source\":\"")?.1.split('"').next()?.to_owned())
+}
+
+/// The files are in a folder for each year, month and day.
+pub fn find(folder: &Path, session: &SessionId) -> Option<PathBuf> {
+    file::list(folder).ok()?.into_iter().rev().find_map(|path| match path.extension() {
+        None if !path.is_symlink() => find(&path, session),
+        _ => file::stem(&path).ends_with(&format!("-{session}")).then_some(path),
+    })
+}
+
+pub fn context_size(path: &Path) -> Option<Reading> {
+    backwards::find(
+        path,
+        ["\"token_count\"", "\"token_usage_record\"", "\"compacted\""],
+        |row: Row, offset| {
+            // What comes before a compaction is stale.
+            if row.kind == "compacted" {
+                return Some(None);
+            }
+            let usage = row.payload.usage.or(row.payload.info.map(|info| info.last_token_usage))?;
+            (usage.total_tokens > 0).then_some(Some(Reading {
+                tokens: usage.total_tokens,
+                offset,
+                compacted: false,
+            }))
+        },
+    )?
+}
+
+#[derive(Default)]
+pub struct Allowances {
+    pub window: Option<u64>,
+    /// The one of which most is used.
+    pub quota: Option<Quota>,
+}
+
+pub fn allowances(path: &Path) -> Option<Allowances> {
+    backwards::find(path, ["\"model_context_window\""], |Row { payload, .. }, _| {
+        let window =
+            payload.info.and_then(|info| info.model_context_window).or(payload.model_context_window)?;
+        let limits =
+            payload.rate_limits.into_iter().flat_map(|limits| [limits.primary, limits.secondary]).flatten();
+        let quotas = limits.map(|limit| Quota {
+            period: match limit.window_minutes.unwrap_or_default() / 60 {
+                168 => "week".into(),
+                hours => format!("{hours}h"),
+            },
+            percent: limit.used_percent as u64,
+            resets_at: limit.resets_at.and_then(|seconds| DateTime::from_timestamp(seconds, 0)),
+        });
+        Some(Allowances { window: Some(window), quota: quotas.max_by_key(|quota| quota.percent) })
+    })
+}
+
+/// The exit code and the whole output of the shell call `id`, if that is of this turn and on disk.
+pub fn outcome(path: &Path, id: &str) -> Option<(i64, String)> {
+    backwards::find(
+        path,
+        ["\"CommandExecution\"", "\"task_started\""],
+        |Row { payload, .. }, _| match payload.item {
+            Some(item) if item.id == id => Some(item.exit_code.zip(item.aggregated_output)),
+            _ => (payload.kind == "task_started").then_some(None),
+        },
+    )?
+}
+
+pub fn failure(path: &Path, since: DateTime<Utc>) -> Option<String> {
+    backwards::find(path, ["\"task_complete\"", "\"task_started\""], |row: Row, _| {
+        let error = &row.payload.error;
+        let is_recent = row.timestamp.parse::<DateTime<Utc>>().is_ok_and(|at| at >= since);
+        Some(
+            (error.is_object() && is_recent)
+                .then(|| error["codex_error_info"].as_str().unwrap_or("unknown").to_owned()),
+        )
+    })?
+}
+
+/// The settings of the latest turn, which the user may have changed since the launch.
+#[derive(Default)]
+pub struct TurnSettings {
+    pub sandbox: Option<String>,
+    pub approval: Option<String>,
+    pub effort: Option<String>,
+}
+
+pub fn turn_settings(path: &Path) -> Option<TurnSettings> {
+    backwards::find(path, ["\"turn_context\""], |Row { kind, payload, .. }, _| {
+        let word = |value: &Value| value.as_str().map(str::to_owned);
+        let (sandbox, approval) = (word(&payload.sandbox_policy["type"]), word(&payload.approval_policy));
+        (kind == "turn_context").then_some(TurnSettings { sandbox, approval, effort: payload.effort })
+    })
+}
+
+pub fn read(path: &Path, is_wanted: &dyn Fn(&[u8]) -> bool, visit: &mut dyn FnMut(Record)) -> Result<()> {
+    let marks =
+        ["\"UserMessage\"", "\"AgentMessage\"", "\"FileChange\"", "\"session_meta\"", "\"turn_context\""]
+            .map(Finder::new);
+    each_line(path, |line| {
+        if !is_wanted(line) || marks.iter().all(|mark| mark.find(line).is_none()) {
+            return;
+        }
+        let Ok(Row { timestamp, payload, .. }) = serde_json::from_str(&json::from_client(line)) else {
+            return;
+        };
+        payload.cwd.map(Record::Folder).into_iter().for_each(&mut *visit);
+        let Some(item) = payload.item else { return };
+        let speaker = match item.kind.as_str() {
+            "UserMessage" => Speaker::User,
+            "AgentMessage" => Speaker::Assistant,
+            _ => return item.changes.into_keys().map(Record::FileChanged).for_each(&mut *visit),
+        };
+        let text =
+            item.content.iter().filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n");
+        visit(Record::Said { speaker, text, at: timestamp.parse().ok() });
+    })
+}
+
+pub fn read_usage(path: &Path, since: Option<DateTime<Utc>>, visit: &mut dyn FnMut(Response)) -> Result<()> {
+    let mark = Finder::new("\"token_usage_record\"");
+    each_line_since(path, since, |line| {
+        let Some(row) = mark.find(line).and_then(|_| serde_json::from_slice::<Row>(line).ok()) else {
+            return;
+        };
+        let Some(usage) = row.payload.usage else { return };
+        // Here the input includes what was read from the cache or written to it.
+        let cached = [usage.cached_input_tokens, usage.cache_write_input_tokens];
+        let input = cached.into_iter().fold(usage.input_tokens, u64::saturating_sub);
+        visit(Response {
+            id: if row.payload.response_id.is_empty() { line } else { row.payload.response_id.as_bytes() },
+            subagent: None,
+            model: &row.payload.model,
+            timestamp: Some(&row.timestamp),
+            tokens: [input, cached[0], cached[1], usage.output_tokens],
+        });
+    })
+}
