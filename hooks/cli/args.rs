@@ -145,6 +145,8 @@ pub enum Verb {
                             ~/.local/share/bash-completion/completions/handoff")]
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
+    PluginHooks { executables: String },
+    #[command(hide = true)]
     Launch { token: Token },
     #[command(hide = true)]
     Detach {

@@ -2,7 +2,7 @@
 
 use super::out::{self, Out};
 use crate::harness;
-use crate::install::{self, Log};
+use crate::install::{self, Edit, Log};
 use crate::os::run;
 use crate::say::install as say;
 use crate::store::Paths;
@@ -17,6 +17,9 @@ pub struct Install {
     /// Leave the agent's settings file alone, and print the entries for it
     #[arg(long)]
     no_settings: bool,
+    /// Let the allowed commands run outside the Bash sandbox, as a handoff needs them to
+    #[arg(long, conflicts_with = "no_settings")]
+    sandbox: bool,
     /// Install into Codex too
     #[arg(long = harness::SECOND_AGENT)]
     second_agent: bool,
@@ -37,7 +40,12 @@ pub fn install(paths: &Paths, arguments: &Install, out: &Out) -> Result<()> {
         if arguments.second_agent { harness::ALL.to_vec() } else { install::agents_in_use(paths) };
     let agents: Vec<_> = harnesses.iter().map(|harness| harness.installer(paths)).collect();
     let mut log = Log { dry_run: arguments.dry_run, ..Log::default() };
-    install::install(paths, &agents, !arguments.no_settings, &mut log)?;
+    let edit = match (arguments.no_settings, arguments.sandbox) {
+        (true, _) => Edit::None,
+        (false, false) => Edit::Entries,
+        (false, true) => Edit::EntriesAndSandbox,
+    };
+    install::install(paths, &agents, edit, &mut log)?;
     if arguments.no_settings {
         out::warn_of(&log.remarks);
         return agents.iter().try_for_each(|agent| {
@@ -74,4 +82,9 @@ fn report(log: &Log, if_unchanged: String, out: &Out) -> Result<()> {
     };
     let value = json!({"dry_run": log.dry_run, "changes": log.changes, "remarks": log.remarks});
     out.report(&value, || format!("{changes}\n{}", log.remarks.join("\n")))
+}
+
+/// Prints the hooks file of the plugin, for the script that builds a release.
+pub fn plugin_hooks(paths: &Paths, executables: &str) -> Result<()> {
+    out::raw(&harness::ALL[0].installer(paths).plugin_hooks(executables).unwrap_or_default())
 }

@@ -104,6 +104,7 @@ fn run(cli: Cli) -> Result<()> {
         Verb::Tokens(arguments) => tokens::run(&any()?, &arguments, out),
         Verb::Install(arguments) => install::install(&harness::paths()?, &arguments, out),
         Verb::Uninstall(arguments) => install::uninstall(&harness::paths()?, &arguments, out),
+        Verb::PluginHooks { executables } => install::plugin_hooks(&harness::paths()?, &executables),
         Verb::Doctor => doctor::run(&any()?, out),
         Verb::Config => config::run(&any()?, out),
         Verb::Completions { shell } => out::raw(&args::completions(shell)?),

@@ -1,6 +1,6 @@
 //! Adds up a session's token use, by model and by *thread*: the main conversation, or one subagent.
 
-use crate::harness::{Harness, Response};
+use crate::harness::Response;
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 use serde::Serialize;

@@ -24,6 +24,21 @@ pub trait Installer {
     fn own_file(&self) -> Option<(PathBuf, String)> {
         None
     }
+    /// The hooks file of a plugin that has its executables in that folder. `None` if we have no such plugin.
+    fn plugin_hooks(&self, _executables: &str) -> Option<String> {
+        None
+    }
+    fn has_plugin(&self, _project: &Path) -> bool {
+        false
+    }
+    /// Whether the settings have a status line that does not show ours.
+    fn has_own_status_line(&self, _text: &str) -> bool {
+        false
+    }
+    /// Lets our allowed commands run outside the agent's sandbox, unless its rules already do.
+    fn leave_the_sandbox(&self, _text: &mut String, _added: &mut Added) -> Result<()> {
+        Ok(())
+    }
     fn receipt_name(&self) -> &'static str;
     /// What the user does after an install.
     fn next_step(&self) -> String;
@@ -48,6 +63,8 @@ pub trait Installer {
 #[serde(default)]
 pub struct Added {
     pub rules: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub outside_the_sandbox: Vec<String>,
     /// The path of each object or list that had to be made, the outermost first.
     pub containers: Vec<Vec<String>>,
 }

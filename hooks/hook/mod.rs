@@ -98,7 +98,11 @@ fn pass(name: &str, paths: Paths, harness: &'static dyn Harness, input: &mut Hoo
             let allows = permit::allows(&scope, input.folder.as_ref().unwrap_or(&scope.project), permission);
             return Ok(Reply { allows, ..Reply::default() });
         }
-        (HookEvent::SessionStarted(_), _) => drop(scope.tolerate("environment", prepare_shell(harness))),
+        (HookEvent::SessionStarted(_), _) => {
+            scope.tolerate("environment", prepare_shell(harness));
+            // A command in a sandbox cannot make this folder, even if it may write there.
+            scope.tolerate("environment", file::private_dir(&scope.paths.drafts()));
+        }
         (HookEvent::ToolUsed(used), Some(transcript)) if may_count(&scope, used) => {
             harness.complete(used, transcript)
         }

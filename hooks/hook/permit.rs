@@ -1,7 +1,7 @@
 //! Gives the few permissions that a handoff needs, where no rule in the agent's settings can.
 
 use crate::notes::find;
-use crate::os::file;
+use crate::os::{env, file};
 use crate::scope::Scope;
 use crate::session::hook_event::Permission;
 use std::path::Path;
@@ -9,17 +9,30 @@ use std::path::Path;
 /// `folder` is the one against which a relative path is resolved.
 pub fn allows(scope: &Scope, folder: &Path, permission: &Permission) -> bool {
     match permission {
-        Permission::Write(paths) => {
-            !paths.is_empty() && paths.iter().all(|path| is_the_draft(scope, &folder.join(path)))
+        Permission::Files(paths) => {
+            !paths.is_empty() && paths.iter().all(|path| is_a_draft(scope, &folder.join(path)))
         }
+        Permission::OurCommand => no_other_command_is_on_path(folder),
+        Permission::OurSkill => true,
     }
 }
 
-/// A link in the project could lead from the draft's name to any file.
-fn is_the_draft(scope: &Scope, path: &Path) -> bool {
+fn is_a_draft(scope: &Scope, path: &Path) -> bool {
+    if !scope.harness.drafts_in_the_project() {
+        return file::is_inside(path, &scope.paths.drafts());
+    }
+    // A link in the project could lead from the draft's name to any file.
     let draft = find::draft_file(scope);
-    let is_linked = draft.is_symlink()
-        || (scope.harness.drafts_in_the_project() && file::link_between(&scope.project, &draft).is_some());
-    !is_linked
+    file::link_between(&scope.project, &draft).is_none()
         && matches!((file::resolve(path), file::resolve(&draft)), (Ok(path), Ok(draft)) if path == draft)
+}
+
+/// The session's shell puts our folder first, but only if our hook ran at its start. So the bare name is
+/// trusted only if it could mean nothing else.
+fn no_other_command_is_on_path(folder: &Path) -> bool {
+    let Ok(ours) = env::executables_folder() else { return false };
+    let search_path = env::var("PATH").unwrap_or_default();
+    let mut found = std::env::split_paths(&search_path)
+        .filter_map(|entry| folder.join(entry).join("handoff").canonicalize().ok());
+    found.all(|command| command.is_dir() || command == ours.join("handoff"))
 }

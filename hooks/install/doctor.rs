@@ -1,7 +1,7 @@
 //! Tries each part of an install for real, and names what is wrong and what to do about it.
 
 use super::{settings, skills};
-use crate::harness::{Grade, InstalledHook, Installer};
+use crate::harness::{Grade, Harness, InstalledHook, Installer};
 use crate::mux;
 use crate::os::{env, run};
 use crate::say::{doctor as say, panes, system};
@@ -13,6 +13,8 @@ use chrono::{DateTime, Days, Utc};
 use serde::Serialize;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::Command;
 use std::time::Duration;
 
 const RECENT_LEDGERS: usize = 50;
@@ -34,10 +36,8 @@ pub fn examine(scope: &Scope) -> Vec<Finding> {
     let mut doctor = Doctor { scope, findings: Vec::new() };
     for harness in super::agents_in_use(&scope.paths) {
         let agent = harness.installer(&scope.paths);
-        let installed =
-            doctor.entries(agent.as_ref()).with_context(|| agent.settings_file().display().to_string());
-        doctor.add_result("install", installed);
-        doctor.skills(agent.as_ref());
+        doctor.installation(agent.as_ref());
+        doctor.client_version(harness);
         for (grade, check, message) in agent.examine_settings(&scope.project) {
             doctor.add(grade, check, message);
         }
@@ -47,6 +47,13 @@ pub fn examine(scope: &Scope) -> Vec<Finding> {
     doctor.settings();
     doctor.faults();
     doctor.multiplexer();
+    for (program, flag, needed) in mux::LEAST_VERSIONS {
+        if let Some(found) =
+            version_of(program.as_ref(), flag).filter(|found| numbers(found) < numbers(needed))
+        {
+            doctor.add(Grade::Warning, "multiplexer", say::too_old(program, &found, needed));
+        }
+    }
     doctor.findings
 }
 
@@ -59,6 +66,37 @@ impl Doctor<'_> {
         match result {
             Ok(message) => self.add(Grade::Ok, check, message),
             Err(error) => self.add(Grade::Problem, check, format!("{error:#}")),
+        }
+    }
+
+    fn installation(&mut self, agent: &dyn Installer) {
+        let text = settings::read(agent).ok().flatten().unwrap_or_default();
+        if agent.has_own_status_line(&text) {
+            self.add(Grade::Ok, "status line", crate::say::install::segment_hint());
+        }
+        if agent.has_plugin(&self.scope.project) {
+            if agent.installed_hooks(&text).is_ok_and(|hooks| hooks.is_empty()) {
+                return self.add(Grade::Ok, "install", say::as_a_plugin());
+            }
+            self.add(Grade::Warning, "install", say::keep_one());
+        }
+        let installed = self.entries(agent).with_context(|| agent.settings_file().display().to_string());
+        self.add_result("install", installed);
+        self.skills(agent);
+    }
+
+    fn client_version(&mut self, harness: &'static dyn Harness) {
+        let (scope, names) = (Scope { harness, ..self.scope.clone() }, harness.names());
+        let Some(found) = version_of(&scope.paths.expand(scope.client_program()), "--version") else {
+            return;
+        };
+        if numbers(&found) != numbers(names.tested_version) {
+            let age = if numbers(&found) < numbers(names.tested_version) { "older" } else { "newer" };
+            self.add(
+                Grade::Warning,
+                "client",
+                say::untested_version(names.product, &found, age, names.tested_version),
+            );
         }
     }
 
@@ -177,4 +215,15 @@ fn unreadable_lines(ledger: &Ledger) -> Result<usize> {
         .lock(Duration::from_millis(500))?
         .with_context(|| say::lock_is_stuck(&system::is_locked(&ledger.path)))?;
     ledger.unreadable_lines()
+}
+
+/// The first word that `program` prints with a number in it. `None` if it is not installed, or does not say.
+fn version_of(program: &Path, flag: &str) -> Option<String> {
+    let ran = run::run(Command::new(run::find(program)?).arg(flag), "", Duration::from_secs(5)).ok()?;
+    ran.stdout.split_whitespace().find(|word| !numbers(word).is_empty()).map(str::to_owned)
+}
+
+/// `[3, 2]` for `3.2a`.
+fn numbers(version: &str) -> Vec<u64> {
+    version.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
 }

@@ -43,16 +43,19 @@ pub fn agents_in_use(paths: &Paths) -> Vec<&'static dyn Harness> {
     [harness::ALL[0]].into_iter().chain(harness::ALL[1..].iter().copied().filter(has_receipt)).collect()
 }
 
-/// Without `with_settings`, the agents' settings files are left alone.
-pub fn install(
-    paths: &Paths,
-    agents: &[Box<dyn Installer>],
-    with_settings: bool,
-    log: &mut Log,
-) -> Result<()> {
+/// What is done to the agents' settings files.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Edit {
+    None,
+    Entries,
+    EntriesAndSandbox,
+}
+
+pub fn install(paths: &Paths, agents: &[Box<dyn Installer>], edit: Edit, log: &mut Log) -> Result<()> {
+    let (with_settings, for_a_sandbox) = (edit != Edit::None, edit == Edit::EntriesAndSandbox);
     // The edits are tried first of all, so that a settings file which we must refuse leaves nothing behind.
     for agent in agents.iter().filter(|_| with_settings) {
-        settings::plan(agent.as_ref(), &Receipt::read(paths, agent.as_ref())?)?;
+        settings::plan(agent.as_ref(), &Receipt::read(paths, agent.as_ref())?, for_a_sandbox)?;
     }
     let _lock = if log.dry_run {
         None
@@ -66,7 +69,7 @@ pub fn install(
         let mut receipt = Receipt::read(paths, agent)?;
         skills::install(paths, agent, &mut receipt, log)?;
         if with_settings {
-            settings::install(paths, agent, &mut receipt, log)?;
+            settings::install(paths, agent, &mut receipt, for_a_sandbox, log)?;
         }
     }
     Ok(())

@@ -25,15 +25,21 @@ pub fn read(agent: &dyn Installer) -> Result<Option<String>> {
 }
 
 /// `None` if our entries are already as they should be.
-pub fn plan(agent: &dyn Installer, receipt: &Receipt) -> Result<Option<Plan>> {
+pub fn plan(agent: &dyn Installer, receipt: &Receipt, for_a_sandbox: bool) -> Result<Option<Plan>> {
     let plan = || -> Result<_> {
         let (old, last_edit) = (read(agent)?, receipt.settings.clone().unwrap_or_default());
         let text = old.as_deref().unwrap_or_default();
-        if agent.is_current(text, &last_edit.added)? {
+        if !for_a_sandbox && agent.is_current(text, &last_edit.added)? {
             return Ok(None);
         }
         let original = without_ours(agent, old.as_deref(), &last_edit)?;
-        let (new, added) = agent.add(original.as_deref().unwrap_or_default(), text)?;
+        let (mut new, mut added) = agent.add(original.as_deref().unwrap_or_default(), text)?;
+        if for_a_sandbox || !last_edit.added.outside_the_sandbox.is_empty() {
+            agent.leave_the_sandbox(&mut new, &mut added)?;
+        }
+        if new == text {
+            return Ok(None);
+        }
         Ok(Some(Plan { edit: SettingsEdit { original, installed: digest(new.as_bytes()), added }, old, new }))
     };
     plan().with_context(|| say::cannot_edit(&agent.settings_file()))
@@ -53,8 +59,20 @@ fn back_up(paths: &Paths, agent: &dyn Installer, text: &str) -> Result<()> {
     file::replace(&backup_path(paths, &name), text.as_bytes(), PRIVATE)
 }
 
-pub fn install(paths: &Paths, agent: &dyn Installer, receipt: &mut Receipt, log: &mut Log) -> Result<()> {
-    let Some(Plan { old, new, edit }) = plan(agent, receipt)? else { return Ok(()) };
+pub fn install(
+    paths: &Paths,
+    agent: &dyn Installer,
+    receipt: &mut Receipt,
+    for_a_sandbox: bool,
+    log: &mut Log,
+) -> Result<()> {
+    if agent.has_own_status_line(&read(agent)?.unwrap_or_default()) {
+        log.remarks.push(say::segment_hint());
+    }
+    let Some(Plan { old, new, edit }) = plan(agent, receipt, for_a_sandbox)? else { return Ok(()) };
+    if !edit.added.outside_the_sandbox.is_empty() {
+        log.remarks.push(say::outside_the_sandbox(&edit.added.outside_the_sandbox));
+    }
     receipt.settings = Some(edit);
     let path = agent.settings_file();
     log.change(say::add_entries(&path), || {

@@ -20,6 +20,8 @@ use std::time::Duration;
 /// Every multiplexer that is supported.
 const KINDS: &[Kind] = &[tmux::KIND, herdr::KIND];
 
+/// A program, the flag that prints its version, and the least version that we need.
+pub const LEAST_VERSIONS: [(&str, &str, &str); 1] = [("tmux", "-V", "3.2")];
 /// How long a multiplexer has to answer.
 const LIMIT: Duration = Duration::from_secs(5);
 const SHELLS: [&str; 10] = ["sh", "bash", "zsh", "dash", "fish", "ksh", "csh", "tcsh", "nu", "ash"];

@@ -1,7 +1,7 @@
 //! Searches what was said in transcripts.
 
 use super::secrets::redact;
-use crate::harness::{Harness, Record, Speaker};
+use crate::harness::{Record, Speaker};
 use crate::say;
 use crate::session::ids::SessionId;
 use crate::text::one_line;

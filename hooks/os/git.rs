@@ -6,6 +6,7 @@ use super::run::{self, Ran};
 use super::{env, file};
 use crate::text::fingerprint;
 use anyhow::Result;
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -97,7 +98,11 @@ impl Repository {
 
     /// The lines of `git status --porcelain`, apart from those about the paths in `except`.
     pub fn uncommitted(&self, except: &[PathBuf]) -> Result<Vec<String>> {
-        Ok(self.status(&["--untracked-files=normal"], except)?.lines().map(str::to_owned).collect())
+        let status = self.status(&["--untracked-files=normal"], except)?;
+        let is_real = |line: &&str| {
+            !line.strip_prefix("?? ").is_some_and(|path| is_a_phantom(&self.root.join(path), except))
+        };
+        Ok(status.lines().filter(is_real).map(str::to_owned).collect())
     }
 
     /// It changes with each commit, and whenever a file that git does not ignore is written or removed.
@@ -169,4 +174,14 @@ impl Repository {
 /// A hash comes from a note, so anything else could be a flag.
 fn is_hash(text: &str) -> bool {
     text.len() >= 4 && text.bytes().all(|digit| digit.is_ascii_hexdigit())
+}
+
+/// A sandbox guards a name by mounting `/dev/null` on it, and git takes that for a new file.
+fn is_a_phantom(path: &Path, except: &[PathBuf]) -> bool {
+    let Ok(found) = path.symlink_metadata() else { return false };
+    let holds_only_phantoms =
+        || file::list(path).is_ok_and(|entries| entries.iter().all(|entry| is_a_phantom(entry, except)));
+    found.file_type().is_char_device()
+        || except.iter().any(|ours| path.ends_with(ours))
+        || (found.is_dir() && holds_only_phantoms())
 }

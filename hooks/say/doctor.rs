@@ -40,10 +40,19 @@ sentences! {
         "{setting} is on in {}'s settings, so no hook runs", names.product;
     rule_outranks_ours(list: &str, rule: &str) =>
         "the {list} rule {rule} outranks ours, so a handoff cannot run unattended";
-    sandbox_is_on(state: &Path, drafts: &Path, writable_setting: &str, excluded_setting: &str) =>
-        "the sandbox is on: add {} and {} to {writable_setting}, and `handoff start` and `handoff close`, \
-         which reach the multiplexer, to {excluded_setting}",
-        state.display(), drafts.display();
+    sandbox_is_on(key: &str, patterns: &[String]) =>
+        "the sandbox is on, and a handoff must reach its ledgers, the clients and the multiplexer. `handoff install \
+         --sandbox` adds these to {key}: {}", patterns.join(", ");
+    managed_silences_hooks(key: &str) => "managed settings have {key}, so our hooks do not run; ask your administrator";
+    managed_voids_rules(key: &str) =>
+        "managed settings have {key}, so every step of a handoff asks for permission; ask your administrator";
+    as_a_plugin() => "installed as a plugin";
+    keep_one() =>
+        "both the plugin and `handoff install` are in place. Each event counts once, but keep one: uninstall the \
+         plugin, or run `handoff uninstall`";
+    untested_version(product: &str, found: &str, age: &str, tested: &str) =>
+        "{product} {found} is {age} than {tested}, with which this release was tested";
+    too_old(program: &str, found: &str, needed: &str) => "{program} {found} is older than {needed}, which handoff needs; upgrade it";
 
     no_multiplexer(multiplexers: &str) => "not in {multiplexers}, so a handoff goes on by /clear";
     program_missing(program: &str) => "`{program}` is not on PATH, so no successor can start; set start.program";

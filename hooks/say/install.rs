@@ -24,6 +24,8 @@ sentences! {
     arguments_follow(names: &AgentNames, command: &Path) =>
         "The arguments are the words after `{}`. If `handoff` is not on PATH, it is {}.",
         names.skill, crate::text::shell_word(&command.to_string_lossy());
+    segment_hint() => "Your own status line stays; `handoff statusline --segment` prints our part for it.";
+    outside_the_sandbox(patterns: &[String]) => "Run outside the sandbox:\n  {}", patterns.join("\n  ");
     merge_by_hand(settings: &Path) => "nothing runs until these entries are merged into {}", settings.display();
     not_linked(link: &Path, error: &anyhow::Error, command: &Path) =>
         "{} could not be linked ({error:#}); the command is {}.", link.display(), command.display();

@@ -46,6 +46,8 @@ mod tests;
 #[derive(Debug)]
 pub struct AgentNames {
     pub product: &'static str,
+    /// The version of its client with which this release was tested.
+    pub tested_version: &'static str,
     /// The command that starts its client.
     pub program: &'static str,
     /// What the user types to run the handoff skill.

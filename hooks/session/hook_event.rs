@@ -36,7 +36,11 @@ pub enum HookEvent {
 
 #[derive(Debug)]
 pub enum Permission {
-    Write(Vec<PathBuf>),
+    /// To read or write these files.
+    Files(Vec<PathBuf>),
+    /// To run a plain call of one of our allowed commands, by the bare name `handoff`.
+    OurCommand,
+    OurSkill,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -149,9 +149,11 @@ fn serve(mut stream: TcpStream, script: &Mutex<Script>) -> Option<()> {
     reader.read_exact(&mut body).ok()?;
     let refusal = script.lock().unwrap().refusal;
     let (status, events) = match head.first()?.split([' ', '?']).nth(1) {
-        _ if refusal.is_some() => {
-            (refusal?, json!({"type": "error", "error": {"type": "usage_limit_reached", "message": "scripted"}}).to_string())
-        }
+        _ if refusal.is_some() => (
+            refusal?,
+            json!({"type": "error", "error": {"type": "usage_limit_reached", "message": "scripted"}})
+                .to_string(),
+        ),
         Some("/v1/messages") => {
             ("200 OK", script.lock().unwrap().answer(&serde_json::from_slice(&body).ok()?))
         }

@@ -9,6 +9,17 @@ const KEY: &str = "dummy-key-for-the-mock-0123456789";
 
 /// Nothing is allowed but what `install` allows, and the stand-in `gh`.
 pub fn installed() -> (Lab, Model) {
+    let (lab, model) = without_handoff();
+    crate::support::Ran::of(lab.command(installer(), &["install"]), b"").ok();
+    (lab, model)
+}
+
+/// `tests/packaged` names executables that `cargo install` built.
+pub fn installer() -> std::path::PathBuf {
+    system::path_variable("HANDOFF_TEST_INSTALLER").unwrap_or_else(|| crate::support::executable("handoff"))
+}
+
+pub fn without_handoff() -> (Lab, Model) {
     let client = system::path_variable("HANDOFF_TEST_CLAUDE")
         .expect("HANDOFF_TEST_CLAUDE must name the client; tests/real sets it");
     let (mut lab, model) = (Lab::with_folders("my home", "project"), Model::start());
@@ -27,10 +38,6 @@ pub fn installed() -> (Lab, Model) {
     lab.env.extend(env.map(|(name, value)| (name.to_owned(), value.to_owned())));
     trust(&lab, true);
     lab.write(".claude/settings.json", json!({"permissions": {"allow": ["Bash(gh *)"]}}).to_string());
-    // `tests/real` also runs the main job with executables that `cargo install` built.
-    let handoff = system::path_variable("HANDOFF_TEST_INSTALLER")
-        .unwrap_or_else(|| crate::support::executable("handoff"));
-    crate::support::Ran::of(lab.command(handoff, &["install"]), b"").ok();
     (lab, model)
 }
 
@@ -66,11 +73,15 @@ impl<'a> Rig<'a> {
     /// On a timeout it shows every screen, where a permission prompt would be.
     #[track_caller]
     pub fn wait<T>(&self, what: &str, ready: impl FnMut() -> Option<T>) -> T {
-        let Some(answer) = system::poll(25, ready) else {
+        let Some(answer) = system::poll(90, ready) else {
             let screens: Vec<String> =
                 self.mux.panes().iter().map(|pane| format!("=== {pane}\n{}", self.screen(pane))).collect();
             let last_heard = self.model.requests().pop().map(|request| request.new).unwrap_or_default();
-            panic!("timed out waiting for {what}\nlast heard: {last_heard}\n{}\nfaults: {}", screens.join("\n"), self.lab.faults());
+            panic!(
+                "timed out waiting for {what}\nlast heard: {last_heard}\n{}\nfaults: {}",
+                screens.join("\n"),
+                self.lab.faults()
+            );
         };
         answer
     }
@@ -172,6 +183,18 @@ impl<'a> Rig<'a> {
     pub fn assert_no_errors(&self, client: &Client) {
         assert_lacks(&self.screen(&client.pane).to_lowercase(), &["hook failed", "hook error", "problem"]);
         assert_eq!(self.lab.faults(), "");
+    }
+
+    /// Types `/handoff`, and returns the successor once the old pane has closed. A permission prompt would hold it.
+    pub fn hand_off(&self, old: &Client) -> Client {
+        self.model.when("Write the note to", hand_off("The goal."));
+        self.submit(old, "/handoff now, please");
+        self.closes(old);
+        let session = self.heard("Handoff note: ").session;
+        let new = self.find("the successor", |entry| entry["sessionId"] == *session);
+        self.rests(&new);
+        self.assert_no_errors(&new);
+        new
     }
 
     pub fn transcript(&self, client: &Client) -> String {

@@ -26,6 +26,10 @@ fn home() -> PathBuf {
 /// Any other program, such as `claude`: it writes down how it was started, and stays. The test then
 /// plays its hooks.
 fn resident(name: &str, arguments: &[String]) -> i32 {
+    if arguments == ["--version"] {
+        println!("2.1.358 (Claude Code)");
+        return 0;
+    }
     if home().join("exit-at-once").exists() {
         eprintln!("error: unknown option");
         return 1;

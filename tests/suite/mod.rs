@@ -32,6 +32,7 @@ mod items;
 
 mod notes;
 mod panes;
+mod plugin;
 mod recovery;
 mod released;
 mod resume;

@@ -145,6 +145,11 @@ impl<'a> Mux<'a> {
         Ran::of(self.command(arguments), b"").ok().trim_end().into()
     }
 
+    /// `None` if the call fails.
+    pub fn try_call(&self, arguments: &[&str]) -> Option<String> {
+        Some(Ran::of(self.command(arguments), b"")).filter(|ran| ran.code == Some(0)).map(|ran| ran.stdout)
+    }
+
     pub fn herdr(&self, arguments: &[&str]) -> Value {
         serde_json::from_str::<Value>(&self.call(arguments)).unwrap()["result"].take()
     }

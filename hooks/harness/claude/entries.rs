@@ -1,13 +1,13 @@
 //! Our entries in the client's `settings.json`: what they are, and how they are known again.
 
-use super::{examine, settings};
+use super::{allowed, examine, settings};
 use crate::harness::hook_list::{self, is_blank, make_list, or_empty_object, our_hooks};
 use crate::harness::install::SKILLS;
 use crate::harness::splice::Key::{Index, Name};
 use crate::harness::splice::{self, Key, Node};
 use crate::harness::{Added, Grade, InstalledHook, Installer, WAKE};
 use crate::say::{doctor as say, recovery};
-use crate::store::{DRAFTS, Paths};
+use crate::store::Paths;
 use crate::text::shell_word;
 use anyhow::Result;
 use serde::Serialize;
@@ -16,7 +16,8 @@ use std::path::{Path, PathBuf};
 
 /// The event, its matcher, the executable, and its time limit in seconds. A successor's first
 /// prompt waits up to a minute for the old pane.
-const HOOKS: [(&str, Option<&str>, &str, u32); 11] = [
+const HOOKS: [(&str, Option<&str>, &str, u32); 12] = [
+    ("PermissionRequest", Some("Bash|Edit|Read|Skill|Write"), "handoff-tool", 10),
     ("Notification", Some("permission_prompt"), "handoff-session", 10),
     ("PreCompact", None, "handoff-session", 10),
     ("SessionStart", None, "handoff-session", 30),
@@ -30,25 +31,7 @@ const HOOKS: [(&str, Option<&str>, &str, u32); 11] = [
     ("Interrupt", None, "handoff-stop", 10),
 ];
 
-/// Each is one that a hook or the skill asks the model to run. None may become a way to run a
-/// command, or to reach a file outside the project and the drafts.
-const SUBCOMMANDS: [&str; 15] = [
-    "auto",
-    "draft",
-    "save",
-    "start",
-    "close",
-    "cancel",
-    "defer",
-    "resume",
-    "recall",
-    "list",
-    "show",
-    "rm",
-    "status",
-    "item",
-    "pane update",
-];
+const EXCLUDED: [Key; 2] = [Name("sandbox"), Name("excludedCommands")];
 
 const ALLOW: [Key; 2] = [Name("permissions"), Name("allow")];
 const STATUS_LINE: [Key; 1] = [Name("statusLine")];
@@ -90,7 +73,11 @@ pub struct Entries {
 
 impl Entries {
     pub fn new(paths: &Paths) -> Self {
-        let command = |name: &str| paths.bin().join(name).to_string_lossy().into_owned();
+        Self::for_folder(paths, &paths.bin())
+    }
+
+    fn for_folder(paths: &Paths, executables: &Path) -> Self {
+        let command = |name: &str| executables.join(name).to_string_lossy().into_owned();
         let group = |(event, matcher, name, timeout)| {
             let hook = Hook { kind: "command", command: command(name), args: &[], timeout, rewake: None };
             (event, Group { matcher, hooks: [hook] })
@@ -143,12 +130,46 @@ impl Installer for Entries {
     }
 
     fn rules(&self) -> Vec<String> {
-        let fixed =
-            ["Skill(handoff)".to_owned(), format!("Read(~/{DRAFTS}/**)"), format!("Edit(~/{DRAFTS}/**)")];
-        fixed
-            .into_iter()
-            .chain(SUBCOMMANDS.map(|subcommand| format!("Bash(handoff {subcommand} *)")))
-            .collect()
+        allowed::rules()
+    }
+
+    fn plugin_hooks(&self, executables: &str) -> Option<String> {
+        let mut hooks = json!({});
+        for (event, mut group) in
+            Self::for_folder(&self.paths, &Path::new("${CLAUDE_PLUGIN_ROOT}").join(executables)).groups
+        {
+            // The plugin is asked before the dialog can open, and before the client's own check in auto mode.
+            if event == "PreToolUse" {
+                group.matcher = Some("Agent|Task|Bash|Edit|Read|Skill|Write");
+            }
+            let earlier = hooks[event].as_array().cloned().unwrap_or_default();
+            hooks[event] = json!([earlier, vec![json!(group)]].concat());
+        }
+        Some(format!("{:#}\n", json!({"hooks": hooks})))
+    }
+
+    fn has_plugin(&self, project: &Path) -> bool {
+        let files = settings::mentioning(&self.paths, project, "enabledPlugins");
+        let mut plugins = files.iter().filter_map(|file| file["enabledPlugins"].as_object()).flatten();
+        plugins
+            .find(|(name, _)| name.starts_with("handoff@"))
+            .is_some_and(|(_, is_enabled)| *is_enabled == true)
+    }
+
+    fn has_own_status_line(&self, text: &str) -> bool {
+        let found = status_line_in(or_empty_object(text)).ok().flatten();
+        found.is_some_and(|line| !line["command"].as_str().is_some_and(|command| command.contains("handoff")))
+    }
+
+    fn leave_the_sandbox(&self, text: &mut String, added: &mut Added) -> Result<()> {
+        make_list(text, "sandbox", "excludedCommands", added)?;
+        for pattern in allowed::command_patterns() {
+            if place_in(text, &EXCLUDED, &pattern)?.is_none() {
+                *text = splice::append(text, &EXCLUDED, None, &pattern)?;
+                added.outside_the_sandbox.push(pattern);
+            }
+        }
+        Ok(())
     }
 
     fn add(&self, text: &str, previous: &str) -> Result<(String, Added)> {
@@ -177,11 +198,11 @@ impl Installer for Entries {
         if status_line_in(&text)?.is_some_and(|found| is_our_status_line(&found)) {
             text = splice::remove(&text, &STATUS_LINE)?;
         }
-        for rule in &added.rules {
-            let root = Node::parse(&text)?;
-            let rules = root.at(&ALLOW).map_or(&[][..], |list| &list.members);
-            if let Some(at) = rules.iter().rposition(|found| found.value.value(&text) == *rule) {
-                text = splice::remove(&text, &[ALLOW[0], ALLOW[1], Index(at)])?;
+        for (list, ours) in [(ALLOW, &added.rules), (EXCLUDED, &added.outside_the_sandbox)] {
+            for entry in ours {
+                if let Some(at) = place_in(&text, &list, entry)? {
+                    text = splice::remove(&text, &[list[0], list[1], Index(at)])?;
+                }
             }
         }
         hook_list::remove(text, added)
@@ -205,6 +226,7 @@ impl Installer for Entries {
 
     fn installed_hooks(&self, text: &str) -> Result<Vec<InstalledHook>> {
         let mut hooks = our_hooks(or_empty_object(text))?;
+        hooks.retain(|hook| hook.event != "PermissionRequest");
         // An event may have two entries for one executable.
         hooks.dedup_by(|a, b| a.event == b.event && a.command == b.command);
         Ok(hooks.into_iter().map(|hook| examine::with_sample(hook.event, &hook.command)).collect())
@@ -223,4 +245,17 @@ fn status_line_in(text: &str) -> Result<Option<Value>> {
 fn is_our_status_line(entry: &Value) -> bool {
     let words = entry["command"].as_str().and_then(shlex::split).unwrap_or_default();
     matches!(&words[..], [program, argument] if program.ends_with("/handoff/bin/handoff") && argument == "statusline")
+}
+
+/// Where `entry` last stands in the list at `list`.
+fn place_in(text: &str, list: &[Key], entry: &str) -> Result<Option<usize>> {
+    let root = Node::parse(text)?;
+    Ok(root.at(list).and_then(|list| list.members.iter().rposition(|found| found.value.value(text) == entry)))
+}
+
+/// Whether the user's settings run the hooks of an install.
+pub fn are_installed(paths: &Paths) -> bool {
+    let is_listed =
+        || settings::parse_if_marked(&settings::user_file(paths), &["/handoff/bin/handoff-tool"]).is_some();
+    paths.bin().join("handoff-tool").exists() && is_listed()
 }

@@ -1,6 +1,6 @@
 //! What `doctor` needs to know about this client: sample events, and settings that get in our way.
 
-use super::{NAMES, settings};
+use super::{NAMES, allowed, settings};
 use crate::harness::{Grade, InstalledHook};
 use crate::say::doctor as say;
 use crate::store::Paths;
@@ -30,6 +30,7 @@ pub fn settings(paths: &Paths, project: &Path, our_rules: &[String]) -> Vec<(Gra
     if mentioning("disableAllHooks").iter().any(|file| file["disableAllHooks"] == true) {
         findings.push((Grade::Problem, "settings", say::hooks_disabled("disableAllHooks", &NAMES)));
     }
+    findings.extend(from_an_administrator(&settings::managed(&["allowManaged"])));
     for file in mentioning("permissions") {
         for list in ["deny", "ask"] {
             for rule in file["permissions"][list].as_array().into_iter().flatten().filter_map(Value::as_str) {
@@ -39,13 +40,41 @@ pub fn settings(paths: &Paths, project: &Path, our_rules: &[String]) -> Vec<(Gra
             }
         }
     }
-    if mentioning("sandbox").iter().any(|file| file["sandbox"]["enabled"] == true) {
-        let (writable, excluded) = ("sandbox.filesystem.allowWrite", "sandbox.excludedCommands");
+    let is_excluded = |pattern: &String| {
+        let lists = mentioning("excludedCommands");
+        lists
+            .iter()
+            .filter_map(|file| file["sandbox"]["excludedCommands"].as_array())
+            .flatten()
+            .any(|entry| entry == pattern)
+    };
+    if settings::is_sandboxed(paths, project) && !allowed::command_patterns().iter().all(is_excluded) {
         findings.push((
             Grade::Warning,
             "sandbox",
-            say::sandbox_is_on(&paths.root(), &paths.drafts(), writable, excluded),
+            say::sandbox_is_on("sandbox.excludedCommands", &allowed::command_patterns()),
         ));
     }
     findings
+}
+
+fn from_an_administrator(managed: &[Value]) -> Vec<(Grade, &'static str, String)> {
+    let (hooks, rules) = ("allowManagedHooksOnly", "allowManagedPermissionRulesOnly");
+    let effects = [(hooks, say::managed_silences_hooks(hooks)), (rules, say::managed_voids_rules(rules))];
+    let in_force = effects.into_iter().filter(|(key, _)| managed.iter().any(|file| file[key] == true));
+    in_force.map(|(_, effect)| (Grade::Problem, "settings", effect)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_managed_setting_is_reported_only_if_it_is_on() {
+        let managed = json!({"allowManagedHooksOnly": true, "allowManagedPermissionRulesOnly": false});
+        let findings = from_an_administrator(&[managed]);
+        assert!(
+            matches!(&findings[..], [(Grade::Problem, _, words)] if words.contains("allowManagedHooksOnly"))
+        );
+    }
 }

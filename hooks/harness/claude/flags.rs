@@ -71,8 +71,11 @@ pub fn parse(arguments: &[String]) -> Vec<Flag> {
             Some(Arity::Optional) => flag.values.extend(rest.next_if(is_a_value).cloned()),
             Some(Arity::One) => flag.values.extend(rest.next().cloned()),
             Some(Arity::Many) => {
-                flag.values.extend(rest.next().cloned());
                 flag.values.extend(std::iter::from_fn(|| rest.next_if(is_a_value)).cloned());
+                // Some systems do not report an empty argument.
+                if flag.values.is_empty() {
+                    flag.values.push(String::new());
+                }
             }
             None => flag.is_ambiguous = rest.peek().is_some_and(is_a_value),
         }

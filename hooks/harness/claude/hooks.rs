@@ -1,7 +1,7 @@
 //! The client's hook protocol. It adds fields from release to release, so an unknown field is ignored,
 //! and one of an unexpected type reads as absent.
 
-use super::{Claude, prompt, settings};
+use super::{Claude, allowed, entries, prompt, settings};
 use crate::harness::payload::Fields;
 use crate::harness::{Harness, HookInput};
 use crate::say::hook::{MOST_TO_MODEL, Reply};
@@ -28,6 +28,10 @@ struct ContextWindow {
 
 pub fn read(json: &str, paths: &Paths) -> serde_json::Result<Option<HookInput>> {
     let (fields, session) = Fields::parse(json)?;
+    // With the plugin and an install both there, the install's hooks do the work.
+    if allowed::runs_in_a_plugin() && entries::are_installed(paths) {
+        return Ok(None);
+    }
     let event_name = fields.text("hook_event_name");
     let event = match event_name.as_str() {
         "SessionStart" => HookEvent::SessionStarted(fields.start_cause()),
@@ -36,6 +40,10 @@ pub fn read(json: &str, paths: &Paths) -> serde_json::Result<Option<HookInput>> 
         "PreToolUse" if matches!(fields.text("tool_name").as_str(), "Agent" | "Task") => {
             HookEvent::Spawning(spawn(&fields, paths))
         }
+        "PreToolUse" | "PermissionRequest" => match allowed::asked_for(&fields, paths) {
+            Some(permission) => HookEvent::Asking(permission),
+            None => return Ok(None),
+        },
         "PostToolUse" => {
             HookEvent::ToolUsed(ToolUse { call: fields.get("tool_use_id"), tool: tool(&fields) })
         }
@@ -253,6 +261,11 @@ pub fn write(event_name: &str, reply: &Reply) -> Option<String> {
     if let Some(reason) = &reply.denial {
         specific["permissionDecision"] = json!("deny");
         specific["permissionDecisionReason"] = json!(reason);
+    }
+    match event_name {
+        "PreToolUse" if reply.allows => specific["permissionDecision"] = json!("allow"),
+        _ if reply.allows => specific["decision"] = json!({"behavior": "allow"}),
+        _ => {}
     }
     if specific != json!({}) {
         specific["hookEventName"] = json!(event_name);

@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod allowed;
 mod background;
 mod context_size;
 mod entries;
@@ -43,6 +44,7 @@ pub const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 const FOLDER: &str = ".claude";
 const NAMES: AgentNames = AgentNames {
     product: "Claude Code",
+    tested_version: "2.1.358",
     program: "claude",
     skill: "/handoff",
     read_tool: "Read",

@@ -16,7 +16,7 @@ pub fn user_file(paths: &Paths) -> PathBuf {
 }
 
 /// The file's content, if it has any of `marks`. Other files are never parsed.
-fn parse_if_marked(path: &Path, marks: &[&str]) -> Option<Value> {
+pub fn parse_if_marked(path: &Path, marks: &[&str]) -> Option<Value> {
     let bytes = file::read(path, 16 * MIB).ok()??;
     marks.iter().find_map(|mark| memchr::memmem::find(&bytes, mark.as_bytes()))?;
     serde_json::from_str(&crate::text::decode(&bytes).text).ok()

@@ -33,7 +33,7 @@ pub fn read(json: &str) -> serde_json::Result<Option<HookInput>> {
             HookEvent::ToolUsed(ToolUse { call: fields.get("tool_use_id"), tool: tool(&fields) })
         }
         "PermissionRequest" if fields.text("tool_name") == "apply_patch" => {
-            HookEvent::Asking(Permission::Write(patched_files(&fields.get::<Input>("tool_input").command)))
+            HookEvent::Asking(Permission::Files(patched_files(&fields.get::<Input>("tool_input").command)))
         }
         "Stop" => HookEvent::TurnEnded(TurnEnd {
             reply: fields.text("last_assistant_message"),

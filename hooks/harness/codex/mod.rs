@@ -26,6 +26,7 @@ use std::path::{Path, PathBuf};
 
 pub const NAMES: AgentNames = AgentNames {
     product: "Codex",
+    tested_version: "0.177.3",
     program: "codex",
     skill: "$handoff",
     read_tool: "shell",

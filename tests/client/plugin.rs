@@ -1,0 +1,127 @@
+//! The plugin as `.ci/release` packs it, installed by the real client.
+
+use super::model::bash;
+use super::rig::{Rig, installer, posts, without_handoff};
+use crate::support::{Lab, Ran, assert_has, system};
+use serde_json::{Value, json};
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::path::{Path, PathBuf};
+
+const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
+
+fn run(lab: &Lab, program: &str, arguments: &[&str]) -> String {
+    Ran::of(lab.command(program, arguments), b"").ok()
+}
+
+/// Packs this build, and made-up executables for another platform, which must not be the ones installed.
+fn release(lab: &Lab) -> PathBuf {
+    for tool in ["node", "npm", "jq"] {
+        std::os::unix::fs::symlink(system::find_program(tool).unwrap(), lab.root.join("bin").join(tool))
+            .unwrap();
+    }
+    let (dist, host) =
+        (lab.root.join("dist"), run(lab, "node", &["-p", "process.platform + '-' + process.arch"]));
+    for name in ["handoff", "handoff-session", "handoff-stop", "handoff-tool"] {
+        lab.write(dist.join("bin/aix-ppc64").join(name), "not for this machine");
+        lab.write(
+            dist.join("bin").join(host.trim()).join(name),
+            std::fs::read(installer().with_file_name(name)).unwrap(),
+        );
+    }
+    run(lab, &format!("{SOURCE}/.ci/release"), &[dist.to_str().unwrap(), "pack"]);
+    dist
+}
+
+/// Serves the npm packages in `dist` on loopback, and returns the address.
+fn registry(lab: &Lab, dist: &Path) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (url, mut answers) = (format!("http://{}", listener.local_addr().unwrap()), Vec::new());
+    for path in system::list(dist).iter().filter(|path| path.extension().is_some_and(|end| end == "tgz")) {
+        let mut manifest: Value =
+            serde_json::from_str(&run(lab, "tar", &["-xOf", path.to_str().unwrap(), "package/package.json"]))
+                .unwrap();
+        let [name, version] = ["name", "version"].map(|key| manifest[key].as_str().unwrap().to_owned());
+        let tarball = format!("/{name}/-/{name}-{version}.tgz");
+        let sum = run(lab, "shasum", &[path.to_str().unwrap()]);
+        manifest["dist"] = json!({"tarball": format!("{url}{tarball}"), "shasum": &sum[..40]});
+        let listing =
+            json!({"name": name, "dist-tags": {"latest": version}, "versions": {&version: manifest}});
+        answers.extend([
+            (format!("/{name}"), listing.to_string().into_bytes()),
+            (tarball, std::fs::read(path).unwrap()),
+        ]);
+    }
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let head: Vec<String> = BufReader::new(&stream)
+                .lines()
+                .map_while(Result::ok)
+                .take_while(|line| !line.is_empty())
+                .collect();
+            let found = answers
+                .iter()
+                .find(|(path, _)| head.first().and_then(|line| line.split(' ').nth(1)) == Some(path));
+            let (status, body) = found.map_or(("404 Not Found", &b"{}"[..]), |(_, body)| ("200 OK", body));
+            let head =
+                format!("HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n", body.len());
+            let _ = stream.write_all(&[head.as_bytes(), body].concat());
+        }
+    });
+    url
+}
+
+fn install_from(lab: &Lab, marketplace: &Path) {
+    run(lab, "claude", &["plugin", "marketplace", "add", marketplace.to_str().unwrap()]);
+    run(lab, "claude", &["plugin", "install", "handoff@handoff"]);
+}
+
+#[test]
+#[ignore = "needs the client, tmux and npm"]
+fn from_an_archives_folder_it_hands_off_and_counts_once_beside_an_install() {
+    let (lab, model) = without_handoff();
+    let dist = release(&lab);
+    let archive =
+        system::list(&dist).into_iter().rfind(|path| path.to_str().unwrap().ends_with(".tar.gz")).unwrap();
+    assert_has(&lab.read(dist.join("SHA256SUMS")), &[archive.file_name().unwrap().to_str().unwrap()]);
+    let folder = lab.write("unpacked/keep", "").with_file_name("");
+    run(
+        &lab,
+        "tar",
+        &["-xzf", archive.to_str().unwrap(), "-C", folder.to_str().unwrap(), "--strip-components", "1"],
+    );
+    install_from(&lab, &folder);
+    let rig = Rig::new(&lab, &model);
+    rig.hand_off(&rig.start(""));
+    assert_has(&lab.cli(&["doctor"]).ok(), &["as a plugin"]);
+
+    lab.cli(&["install"]).ok();
+    let both = rig.start("");
+    rig.turn(&both, "post twelve", [posts(12)]);
+    assert_eq!(rig.heard("Handoff suggested").new.matches("Handoff suggested: ").count(), 1);
+    assert_eq!(rig.status(&both)["counts"]["post"], 12);
+    assert_has(&lab.cli(&["doctor"]).ok(), &["keep one"]);
+}
+
+#[test]
+#[ignore = "needs the client, tmux and npm"]
+fn from_a_registry_it_hands_off_allows_no_more_and_leaves_the_notes_when_removed() {
+    let (mut lab, model) = without_handoff();
+    let url = registry(&lab, &release(&lab));
+    lab.write(".npmrc", format!("registry={url}\nupdate-notifier=false\n"));
+    lab.env.insert("npm_config_registry".into(), url);
+    let listing = lab.write(
+        "market/.claude-plugin/marketplace.json",
+        lab.read(format!("{SOURCE}/.claude-plugin/marketplace.json")),
+    );
+    install_from(&lab, listing.parent().unwrap().parent().unwrap());
+    let rig = Rig::new(&lab, &model);
+    let new = rig.hand_off(&rig.start(""));
+    model.when("and more", [bash("handoff status; touch made")]);
+    rig.submit(&new, "and more");
+    rig.shows(&new.pane, "Do you want to proceed?");
+
+    let kept = || (lab.tree("project/.claude/handoffs").len(), lab.session(&new.session).ledger().exists());
+    run(&lab, "claude", &["plugin", "uninstall", "handoff@handoff"]);
+    assert_eq!(kept(), (1, true));
+}
