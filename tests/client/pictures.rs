@@ -4,13 +4,15 @@ use super::model::{Step, bash, say};
 use super::rig::{Client, Rig, installed, load_messaging, obey, posts, send, write_and};
 use crate::support::{Lab, assert_has, system};
 
-/// The pane's lines from the last that has `first` up to the input box, in colour.
-fn capture(rig: &Rig, pane: &str, first: &str) -> Option<String> {
-    let screen = rig.mux.try_call(&["capture-pane", "-p", "-e", "-t", pane])?;
-    let lines: Vec<&str> = screen.lines().collect();
-    let from = lines.iter().rposition(|line| line.contains(first))?;
-    let shown = lines[from..].iter().take_while(|line| !line.contains("──────")).copied().collect::<Vec<_>>();
-    Some(shown.join("\n").trim_end().to_owned())
+/// The pane's lines in colour, from the one that has `first` to the one that has `last`.
+fn capture(rig: &Rig, pane: &str, first: &str, last: &str) -> String {
+    rig.wait(last, || {
+        let screen = rig.mux.try_call(&["capture-pane", "-p", "-e", "-t", pane])?;
+        let lines: Vec<&str> = screen.lines().collect();
+        let find = |words: &str| lines.iter().rposition(|line| line.contains(words));
+        let (from, to) = (find(first)?, find(last)?);
+        (from < to).then(|| lines[from..=to].join("\n"))
+    })
 }
 
 fn keep(lab: &Lab, name: &str, screen: &str) {
@@ -41,14 +43,11 @@ fn a_handoff_and_the_board() {
         [say("Carrying on from the note: the writer is in, so I start on its tests.")],
     );
     rig.submit(&old, "/handoff");
-    let before = rig.wait("the goodbye", || {
-        capture(&rig, &old.pane, "add the CSV writer").filter(|screen| screen.contains("are next"))
-    });
+    let before = capture(&rig, &old.pane, "add the CSV writer", "are next");
     rig.closes(&old);
     let new =
         rig.find("the successor", |entry| entry["name"] == "export" && entry["sessionId"] != *old.session);
-    rig.shows(&new.pane, "Carrying on");
-    let after = capture(&rig, &new.pane, "Continue the work").unwrap();
+    let after = capture(&rig, &new.pane, "Continue the work", "Carrying on");
     keep(
         &lab,
         "handoff.svg",
@@ -65,13 +64,7 @@ fn a_handoff_and_the_board() {
     narrow(&rig, &rig.mux.first);
     rig.mux.run(&rig.mux.first, "PS1='$ ' PATH=~/.local/bin:$PATH; clear");
     rig.mux.run(&rig.mux.first, "handoff board --since 8h");
-    let board = rig.wait("the board", || {
-        capture(&rig, &rig.mux.first, "Waiting for you").filter(|screen| screen.contains("tokens"))
-    });
+    let board = capture(&rig, &rig.mux.first, "Waiting for you", "$");
     assert_has(&board, &["Commas or semicolons", "export ×1"]);
-    keep(
-        &lab,
-        "board.svg",
-        &format!("$ handoff board --since 8h\n{}", board.trim_end_matches('$').trim_end()),
-    );
+    keep(&lab, "board.svg", &format!("$ handoff board --since 8h\n{board}"));
 }

@@ -173,11 +173,6 @@ fn doctor_finds_a_hook_that_does_nothing_and_says_what_a_sandbox_needs() {
     lab.write(".claude/handoff/bin/handoff-tool", "#!/bin/sh\n");
     assert_has(
         &lab.cli(&["doctor"]).exits(1),
-        &[
-            "PostToolUse hook",
-            "recorded nothing",
-            "sandbox.filesystem.allowWrite",
-            "the ask rule Bash outranks",
-        ],
+        &["PostToolUse hook", "recorded nothing", "sandbox.excludedCommands", "the ask rule Bash outranks"],
     );
 }

@@ -32,7 +32,7 @@ pub const NAMES: AgentNames = AgentNames {
     read_tool: "shell",
     write_tool: "apply_patch",
     send_tool: "a message",
-    list_tool: "the list of sessions",
+    list_tool: "the session list",
     second_opinion: "claude -p",
 };
 
