@@ -75,36 +75,44 @@ fn cached(paths: &Paths) -> Option<Vec<Summary>> {
     serde_json::from_str(str::from_utf8(&bytes).ok()?.strip_prefix(VERSION)?).ok()
 }
 
+/// Each session that has a ledger, and that ledger's length.
+fn ledger_lengths(paths: &Paths) -> std::io::Result<Vec<(SessionId, u64)>> {
+    let mut lengths = Vec::new();
+    for entry in std::fs::read_dir(paths.sessions())? {
+        let entry = entry?;
+        let name = entry.file_name();
+        let session = name.to_str().and_then(|name| name.strip_suffix(".jsonl")?.parse().ok());
+        // It may have been pruned just now.
+        lengths.extend(session.and_then(|session| Some((session, entry.metadata().ok()?.len()))));
+    }
+    Ok(lengths)
+}
+
 /// Every session, the most recently active first.
 pub fn all(paths: &Paths) -> Result<Vec<Summary>> {
-    let entries = match std::fs::read_dir(paths.sessions()) {
+    // With thousands of ledgers, reading the cache takes about as long as measuring them, so both go on at once.
+    let (lengths, cached) = std::thread::scope(|threads| {
+        let lengths = threads.spawn(|| ledger_lengths(paths));
+        let cached = cached(paths).unwrap_or_default();
+        (lengths.join().expect("listing a folder does not panic"), cached)
+    });
+    let lengths = match lengths {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Vec::new()),
         other => other.with_context(|| cannot("list", &paths.sessions()))?,
     };
-    let cached = cached(paths).unwrap_or_default().into_iter();
     let mut known: HashMap<SessionId, Summary> =
-        cached.map(|summary| (summary.session.clone(), summary)).collect();
-    let (mut all, mut stale) = (Vec::new(), 0);
-    for entry in entries {
-        let entry = entry?;
-        let name = entry.file_name();
-        let Some(session) = name.to_str().and_then(|name| name.strip_suffix(".jsonl")?.parse().ok()) else {
-            continue;
-        };
-        // It may have been pruned just now.
-        let Ok(length) = entry.metadata().map(|file| file.len()) else { continue };
-        all.push(
-            known
-                .remove(&session)
-                .filter(|summary| summary.length == length && !summary.is_unreadable)
-                .unwrap_or_else(|| {
-                    stale += 1;
-                    let state = paths.ledger(&session).read_brief();
-                    Summary::of(session, length, state)
-                }),
-        );
+        cached.into_iter().map(|summary| (summary.session.clone(), summary)).collect();
+    let (mut all, mut stale) = (Vec::with_capacity(lengths.len()), 0);
+    for (session, length) in lengths {
+        let current =
+            known.remove(&session).filter(|summary| summary.length == length && !summary.is_unreadable);
+        all.push(current.unwrap_or_else(|| {
+            stale += 1;
+            let state = paths.ledger(&session).read_brief();
+            Summary::of(session, length, state)
+        }));
     }
-    all.sort_by_key(|summary| Reverse(summary.last_event));
+    all.sort_by_cached_key(|summary| Reverse(summary.last_event));
     if stale >= MOST_STALE {
         // It is only a cache, so a failure to write it is ignored.
         let _ = file::replace_transient(
