@@ -166,3 +166,26 @@ fn untrusted_hooks_leave_the_old_session_with_the_dialog_quoted() {
     start(&rig, "--no-daemon");
     assert_lacks(&lab.cli(&["doctor"]).stdout, &["not trusted"]);
 }
+
+#[test]
+#[ignore = "needs both clients and tmux"]
+fn out_of_quota_one_command_from_a_shell_carries_on_in_codex() {
+    let (lab, model) = both_installed();
+    let rig = Rig::new(&lab, &model);
+    rig.mux.close(&start(&rig, "--no-daemon"));
+    let old = rig.start_with("CLAUDE_CODE_MAX_RETRIES=0 claude --permission-mode default");
+    rig.turn(&old, "build the importer", [say("The parser is written.")]);
+    model.refuse(Some("429 Too Many Requests"));
+    rig.submit(&old, "now the tests");
+    rig.wait("the failure", || (rig.status(&old)["failure"] == "rate_limit").then_some(()));
+    model.refuse(None);
+    assert_has(&lab.cli(&["board"]).ok(), &["--with codex"]);
+
+    let shell = rig.mux.tab();
+    rig.mux.run(&shell, r#""$HOME/.local/bin/handoff" start --with codex; echo "ended with $?""#);
+    rig.shows(&shell, "ended with 0");
+    let first = rig.heard("machine-made");
+    assert_has(&first.all, &["now the tests", "The parser is written."]);
+    assert_ne!(first.session, old.session);
+    assert!(rig.mux.has(&shell));
+}

@@ -8,6 +8,7 @@ mod model;
 mod modes;
 mod night;
 mod pictures;
+mod places;
 mod plugin;
 mod recovery;
 mod responses;

@@ -1,0 +1,58 @@
+//! A successor starts where its predecessor worked, and reaches the same folders.
+
+use super::model::{bash, call};
+use super::rig::{Client, Rig, installed};
+use crate::support::assert_has;
+use serde_json::json;
+
+/// The successor's shell is in the worktree, and the note is in the main checkout and names the worktree.
+fn assert_hands_off_in_the_worktree(rig: &Rig, old: &Client) {
+    let worktree = rig.lab.project.join(".claude/worktrees/export");
+    rig.model.when("Handoff note: ", [bash("pwd")]);
+    let new = rig.hand_off(old);
+    let last = rig.model.requests().into_iter().rfind(|request| request.session == new.session).unwrap();
+    assert_eq!(last.new.lines().next(), worktree.to_str());
+    let notes = rig.lab.tree("project/.claude/handoffs");
+    assert_eq!(notes.len(), 1);
+    assert_has(&rig.lab.read(notes.keys().next().unwrap()), &[worktree.to_str().unwrap()]);
+}
+
+#[test]
+#[ignore = "needs the client and tmux"]
+fn a_session_launched_in_a_worktree_hands_off_there() {
+    let (lab, model) = installed();
+    lab.commit("a.txt", "Begin");
+    let rig = Rig::new(&lab, &model);
+    assert_hands_off_in_the_worktree(&rig, &rig.start("-w export"));
+}
+
+#[test]
+#[ignore = "needs the client and tmux"]
+fn a_session_that_entered_a_worktree_hands_off_there() {
+    let (lab, model) = installed();
+    lab.commit("a.txt", "Begin");
+    let rig = Rig::new(&lab, &model);
+    let old = rig.start("");
+    let load = call("ToolSearch", json!({"query": "select:EnterWorktree"}));
+    rig.turn(&old, "use a worktree", [load, call("EnterWorktree", json!({"name": "export"}))]);
+    assert_hands_off_in_the_worktree(&rig, &old);
+}
+
+#[test]
+#[ignore = "needs the client and tmux"]
+fn an_added_folder_is_reached_with_no_second_trust_dialog() {
+    let (lab, model) = installed();
+    let rig = Rig::new(&lab, &model);
+    let file = lab.write(lab.root.join("extra/a.txt"), "Words in the added folder.");
+    let pane = rig.mux.tab();
+    rig.mux.run(&pane, &format!("claude --permission-mode default --add-dir {}/extra", lab.root.display()));
+    rig.shows(&pane, "Yes, add it");
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    rig.mux.call(&["send-keys", "-t", &pane, "Down", "Enter"]);
+    let old = rig.find("the first session", |entry| entry["tmux"].is_string());
+    rig.shows(&old.pane, "posts 0/12");
+
+    model.when("Handoff note: ", [call("Read", json!({"file_path": file}))]);
+    let new = rig.hand_off(&old);
+    assert_eq!(rig.heard("Words in the added folder.").session, new.session);
+}
