@@ -95,8 +95,7 @@ fn pass(name: &str, paths: Paths, harness: &'static dyn Harness, input: &mut Hoo
         Scope { session: Some(input.session.clone()), inside: true, ..Scope::new(paths, harness, project) };
     match (&mut input.event, &input.client.transcript) {
         (HookEvent::Asking(permission), _) => {
-            let allows = permit::allows(&scope, input.folder.as_ref().unwrap_or(&scope.project), permission);
-            return Ok(Reply { allows, ..Reply::default() });
+            return Ok(permit::answer(&scope, input.folder.as_ref().unwrap_or(&scope.project), permission));
         }
         (HookEvent::SessionStarted(_), _) => {
             scope.tolerate("environment", prepare_shell(harness));

@@ -2,19 +2,24 @@
 
 use crate::notes::find;
 use crate::os::{env, file};
+use crate::say::hook::Reply;
 use crate::scope::Scope;
 use crate::session::hook_event::Permission;
 use std::path::Path;
 
 /// `folder` is the one against which a relative path is resolved.
-pub fn allows(scope: &Scope, folder: &Path, permission: &Permission) -> bool {
-    match permission {
+pub fn answer(scope: &Scope, folder: &Path, permission: &Permission) -> Reply {
+    let allows = match permission {
         Permission::Files(paths) => {
             !paths.is_empty() && paths.iter().all(|path| is_a_draft(scope, &folder.join(path)))
         }
+        Permission::DraftAndSave(path) => is_a_draft(scope, &folder.join(path)),
         Permission::OurCommand => no_other_command_is_on_path(folder),
         Permission::OurSkill => true,
-    }
+    };
+    let asks_to_save = matches!(permission, Permission::DraftAndSave(_));
+    let allows_saving = allows && asks_to_save && no_other_command_is_on_path(folder);
+    Reply { allows, allows_saving, ..Reply::default() }
 }
 
 fn is_a_draft(scope: &Scope, path: &Path) -> bool {

@@ -198,16 +198,18 @@ fn try_hook(real: &Paths, hook: &mut InstalledHook) -> Result<()> {
 }
 
 fn writable(paths: &Paths) -> Result<String> {
-    let folder = if paths.sessions().symlink_metadata().is_ok() { paths.sessions() } else { paths.root() };
+    // Until a hook first runs there is no such folder, and what matters is whether it can be made.
+    let sessions = paths.sessions();
+    let folder = sessions.ancestors().find(|folder| folder.symlink_metadata().is_ok()).unwrap_or(&sessions);
     let probe = || -> Result<()> {
         // The mode is checked too, because the superuser can write anyway and the hooks may run as someone else.
         ensure!(folder.metadata()?.permissions().mode() & 0o200 != 0, say::read_only());
-        let mut probe = tempfile::tempfile_in(&folder)?;
+        let mut probe = tempfile::tempfile_in(folder)?;
         probe.write_all(&[b'\n'; 64 << 10])?;
         Ok(probe.sync_all()?)
     };
-    probe().with_context(|| say::not_writable(&folder))?;
-    Ok(say::writable(&folder))
+    probe().with_context(|| say::not_writable(folder))?;
+    Ok(say::writable(folder))
 }
 
 fn unreadable_lines(ledger: &Ledger) -> Result<usize> {

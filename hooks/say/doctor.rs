@@ -43,6 +43,9 @@ sentences! {
     sandbox_is_on(key: &str, patterns: &[String]) =>
         "the sandbox is on, and a handoff must reach its ledgers, the clients and the multiplexer. `handoff install \
          --sandbox` adds these to {key}: {}", patterns.join(", ");
+    sandbox_is_on_for_the_plugin(key: &str, list: &str) =>
+        "the sandbox is on, and a handoff must reach its ledgers, the clients and the multiplexer. A plugin cannot \
+         arrange that, so add these to {key} in your settings: {list}";
     managed_silences_hooks(key: &str) => "managed settings have {key}, so our hooks do not run; ask your administrator";
     managed_voids_rules(key: &str) =>
         "managed settings have {key}, so every step of a handoff asks for permission; ask your administrator";

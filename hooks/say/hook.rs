@@ -22,6 +22,8 @@ pub struct Reply {
     pub halt: Option<String>,
     /// The permission that was about to be asked for is given.
     pub allows: bool,
+    /// With it comes the permission to run `handoff save`, for the rest of the session.
+    pub allows_saving: bool,
     /// Notifications for a user who is away.
     pub alerts: Vec<String>,
 }

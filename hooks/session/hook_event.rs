@@ -38,6 +38,8 @@ pub enum HookEvent {
 pub enum Permission {
     /// To read or write these files.
     Files(Vec<PathBuf>),
+    /// To write this draft and then save it, where the agent will not ask a hook about the save.
+    DraftAndSave(PathBuf),
     /// To run a plain call of one of our allowed commands, by the bare name `handoff`.
     OurCommand,
     OurSkill,

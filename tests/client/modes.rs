@@ -30,7 +30,7 @@ fn with_both_dot_folders_as_links() {
     rig.hand_off(&rig.start(""));
 }
 
-fn switch_on(lab: &Lab, sandbox: Value) {
+pub fn switch_on(lab: &Lab, sandbox: Value) {
     let mut settings: Value = serde_json::from_str(&lab.read(".claude/settings.json")).unwrap();
     settings["sandbox"] = sandbox;
     lab.write(".claude/settings.json", settings.to_string());

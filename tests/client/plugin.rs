@@ -76,21 +76,25 @@ fn install_from(lab: &Lab, marketplace: &Path) {
     run(lab, "claude", &["plugin", "install", "handoff@handoff"]);
 }
 
-#[test]
-#[ignore = "needs the client, tmux and npm"]
-fn from_an_archives_folder_it_hands_off_and_counts_once_beside_an_install() {
-    let (lab, model) = without_handoff();
-    let dist = release(&lab);
+fn install_from_an_archive(lab: &Lab) {
+    let dist = release(lab);
     let archive =
         system::list(&dist).into_iter().rfind(|path| path.to_str().unwrap().ends_with(".tar.gz")).unwrap();
     assert_has(&lab.read(dist.join("SHA256SUMS")), &[archive.file_name().unwrap().to_str().unwrap()]);
     let folder = lab.write("unpacked/keep", "").with_file_name("");
     run(
-        &lab,
+        lab,
         "tar",
         &["-xzf", archive.to_str().unwrap(), "-C", folder.to_str().unwrap(), "--strip-components", "1"],
     );
-    install_from(&lab, &folder);
+    install_from(lab, &folder);
+}
+
+#[test]
+#[ignore = "needs the client, tmux and npm"]
+fn from_an_archives_folder_it_hands_off_and_counts_once_beside_an_install() {
+    let (lab, model) = without_handoff();
+    install_from_an_archive(&lab);
     let rig = Rig::new(&lab, &model);
     rig.hand_off(&rig.start(""));
     assert_has(&lab.cli(&["doctor"]).ok(), &["as a plugin"]);
@@ -124,4 +128,28 @@ fn from_a_registry_it_hands_off_allows_no_more_and_leaves_the_notes_when_removed
     let kept = || (lab.tree("project/.claude/handoffs").len(), lab.session(&new.session).ledger().exists());
     run(&lab, "claude", &["plugin", "uninstall", "handoff@handoff"]);
     assert_eq!(kept(), (1, true));
+}
+
+#[test]
+#[ignore = "needs the client, tmux and npm"]
+fn in_plan_mode_it_hands_off_with_no_prompt() {
+    let (lab, model) = without_handoff();
+    install_from_an_archive(&lab);
+    let rig = Rig::new(&lab, &model);
+    let new = rig.hand_off(&rig.start_with("claude --permission-mode plan"));
+    rig.shows(&new.pane, "plan mode on");
+}
+
+#[test]
+#[ignore = "needs the client, tmux, npm and bubblewrap"]
+fn in_the_sandbox_it_hands_off_after_the_advice_of_doctor() {
+    let (lab, model) = without_handoff();
+    install_from_an_archive(&lab);
+    super::modes::switch_on(&lab, json!({"enabled": true}));
+    let advice = lab.cli(&["doctor"]).ok();
+    let list = advice.lines().find_map(|line| line.split_once("in your settings: ")).unwrap().1;
+    let commands: Value = serde_json::from_str(list).unwrap();
+    super::modes::switch_on(&lab, json!({"enabled": true, "excludedCommands": commands}));
+    let rig = Rig::new(&lab, &model);
+    rig.hand_off(&rig.start(""));
 }

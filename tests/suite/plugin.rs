@@ -118,6 +118,38 @@ fn a_users_deny_or_ask_rule_wins() {
 }
 
 #[test]
+fn in_plan_mode_a_plugins_draft_brings_the_rule_for_saving_and_nothing_else_does() {
+    let lab = Lab::new();
+    let draft = lab.write(".local/state/handoff/drafts/s.md", "");
+    let added = |session: &Session, mode: &str, path: &std::path::Path| {
+        let asked = json!({"tool_name": "Write", "tool_input": {"file_path": path}, "permission_mode": mode});
+        let (hook, payload) = session.event("PermissionRequest.write-dot-claude", asked);
+        Ran::of(hook, &payload).ok().contains("handoff save *")
+    };
+    let plugin = in_a_plugin(&lab);
+    assert!(added(&plugin, "plan", &draft));
+    assert!(!added(&plugin, "default", &draft));
+    assert!(!added(&plugin, "plan", &draft.with_file_name("../x.md")));
+    assert!(!added(&lab.session("s"), "plan", &draft));
+
+    lab.write(".claude/settings.json", json!({"permissions": {"ask": ["Bash(handoff save *)"]}}).to_string());
+    assert!(!added(&plugin, "plan", &draft));
+    lab.write(".claude/settings.json", "{}");
+    lab.script("handoff", "true");
+    assert!(!added(&plugin, "plan", &draft));
+}
+
+#[test]
+fn doctor_finds_no_problem_with_a_plugin_whose_hooks_have_yet_to_run() {
+    let lab = Lab::new();
+    let settings = json!({"enabledPlugins": {"handoff@handoff": true}, "sandbox": {"enabled": true}});
+    lab.write(".claude/settings.json", settings.to_string());
+    let report = lab.cli(&["doctor"]).ok();
+    assert_has(&report, &["as a plugin", r#""handoff save *""#]);
+    assert_lacks(&report, &["install --sandbox"]);
+}
+
+#[test]
 fn doctor_names_an_untested_client_an_old_tmux_and_a_status_line_of_the_users_own() {
     let lab = Lab::new();
     lab.write(

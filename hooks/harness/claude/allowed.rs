@@ -7,6 +7,7 @@ use crate::os::env;
 use crate::session::hook_event::Permission;
 use crate::store::{DRAFTS, Paths};
 use serde::Deserialize;
+use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
 /// Each is one that a hook or the skill asks the model to run. None may become a way to run a
@@ -38,6 +39,12 @@ pub fn rules() -> Vec<String> {
     fixed.into_iter().chain(command_patterns().map(|pattern| format!("Bash({pattern})"))).collect()
 }
 
+/// The install's rule for `handoff save`, as a hook adds it. It lasts for one session, and is written to no file.
+pub fn rule_for_saving() -> Value {
+    let rule = json!({"toolName": "Bash", "ruleContent": "handoff save *"});
+    json!({"type": "addRules", "rules": [rule], "behavior": "allow", "destination": "session"})
+}
+
 pub fn runs_in_a_plugin() -> bool {
     env::var("CLAUDE_PLUGIN_ROOT").is_some()
 }
@@ -55,9 +62,17 @@ struct Input {
 /// What a tool call asks for, if it may be one of ours and no rule of the user's speaks against it.
 pub fn asked_for(fields: &Fields, paths: &Paths) -> Option<Permission> {
     let (tool, input): (String, Input) = (fields.text("tool_name"), fields.get("tool_input"));
+    let project = env::path("CLAUDE_PROJECT_DIR").unwrap_or_else(|| fields.get("cwd"));
     let (permission, target) = match tool.as_str() {
         "Read" | "Write" | "Edit" if input.file_path.contains("handoff/drafts/") => {
-            (Permission::Files(vec![PathBuf::from(&input.file_path)]), input.file_path)
+            let draft = PathBuf::from(&input.file_path);
+            // In plan mode only a rule can allow a command: the client asks the user before it asks a hook.
+            let needs_a_rule = runs_in_a_plugin() && fields.text("permission_mode") == "plan";
+            if needs_a_rule && !is_ruled_out(paths, &project, "Bash", "handoff save") {
+                (Permission::DraftAndSave(draft), input.file_path)
+            } else {
+                (Permission::Files(vec![draft]), input.file_path)
+            }
         }
         "Bash" if runs_in_a_plugin() && !input.leaves_the_sandbox => {
             (Permission::OurCommand, our_command(&input.command)?)
@@ -67,7 +82,6 @@ pub fn asked_for(fields: &Fields, paths: &Paths) -> Option<Permission> {
         }
         _ => return None,
     };
-    let project = env::path("CLAUDE_PROJECT_DIR").unwrap_or_else(|| fields.get("cwd"));
     (!is_ruled_out(paths, &project, &tool, &target)).then_some(permission)
 }
 

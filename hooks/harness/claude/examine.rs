@@ -24,7 +24,12 @@ pub fn with_sample(event: String, command: &str) -> InstalledHook {
     InstalledHook { event, command: Command::new(command), sample: sample.to_string(), posts }
 }
 
-pub fn settings(paths: &Paths, project: &Path, our_rules: &[String]) -> Vec<(Grade, &'static str, String)> {
+pub fn settings(
+    paths: &Paths,
+    project: &Path,
+    our_rules: &[String],
+    has_plugin: bool,
+) -> Vec<(Grade, &'static str, String)> {
     let mentioning = |key| settings::mentioning(paths, project, key);
     let mut findings = Vec::new();
     if mentioning("disableAllHooks").iter().any(|file| file["disableAllHooks"] == true) {
@@ -48,12 +53,14 @@ pub fn settings(paths: &Paths, project: &Path, our_rules: &[String]) -> Vec<(Gra
             .flatten()
             .any(|entry| entry == pattern)
     };
-    if settings::is_sandboxed(paths, project) && !allowed::command_patterns().iter().all(is_excluded) {
-        findings.push((
-            Grade::Warning,
-            "sandbox",
-            say::sandbox_is_on("sandbox.excludedCommands", &allowed::command_patterns()),
-        ));
+    let (key, patterns) = ("sandbox.excludedCommands", allowed::command_patterns());
+    if settings::is_sandboxed(paths, project) && !patterns.iter().all(is_excluded) {
+        let advice = if has_plugin {
+            say::sandbox_is_on_for_the_plugin(key, &json!(patterns).to_string())
+        } else {
+            say::sandbox_is_on(key, &patterns)
+        };
+        findings.push((Grade::Warning, "sandbox", advice));
     }
     findings
 }

@@ -264,6 +264,10 @@ pub fn write(event_name: &str, reply: &Reply) -> Option<String> {
     }
     match event_name {
         "PreToolUse" if reply.allows => specific["permissionDecision"] = json!("allow"),
+        _ if reply.allows_saving => {
+            specific["decision"] =
+                json!({"behavior": "allow", "updatedPermissions": [allowed::rule_for_saving()]})
+        }
         _ if reply.allows => specific["decision"] = json!({"behavior": "allow"}),
         _ => {}
     }
