@@ -139,15 +139,26 @@ impl Dispatch {
         self.verify_block().map(|block| fingerprint(block.trim()))
     }
 
+    fn evidence(&self) -> Option<&str> {
+        self.section(|section| section.name.starts_with(&EVIDENCE.to_lowercase()))
+    }
+
+    pub fn has_evidence(&self, text: &str) -> bool {
+        self.evidence().is_some_and(|evidence| evidence.contains(text.trim()))
+    }
+
     /// `None` if there is no evidence.
     pub fn evidence_hash(&self) -> Option<String> {
-        let evidence = self.section(|section| section.name.starts_with(&EVIDENCE.to_lowercase()))?;
+        let evidence = self.evidence()?;
         (!markdown::is_blank(evidence)).then(|| fingerprint(&evidence.split_whitespace().collect::<String>()))
     }
 
     /// Whether it gives a task and a check. A file with headings of its own needs no section called Task.
     pub fn is_filled_in(&self) -> bool {
-        let is_a_command = |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
+        let is_a_command = |line: &str| {
+            !line.trim().is_empty()
+                && !["#", "set -"].iter().any(|start| line.trim_start().starts_with(start))
+        };
         self.section(|section| section.name == "task").is_none_or(|task| !markdown::is_blank(task))
             && self.verify_block().is_some_and(|block| block.lines().any(is_a_command))
     }

@@ -146,7 +146,10 @@ impl Workspace {
             bail!(warning);
         }
         let name = dispatch.name();
-        if let Some(evidence) = change.evidence.filter(|evidence| !evidence.trim().is_empty()) {
+        // The same evidence twice is not new evidence.
+        let is_new =
+            |evidence: &String| !evidence.trim().is_empty() && !dispatch.has_evidence(&fenced(evidence));
+        if let Some(evidence) = change.evidence.filter(is_new) {
             dispatch.text = board::append_to(&dispatch.text, EVIDENCE, &fenced(&evidence));
         }
         let mut proof = self.proof(&name);

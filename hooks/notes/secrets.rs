@@ -30,17 +30,22 @@ const PATTERNS: [(&str, &str); 16] = [
     ("a JSON web token", r"\beyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{10,}"),
 ];
 /// These forms say little, so the value itself must look random too.
-const LOOSE_PATTERNS: [(&str, &str); 4] = [
+const LOOSE_PATTERNS: [(&str, &str); 5] = [
     ("a password in a URL", r"://[^\s:/@]*:([^\s:/@$<{*]{6,})@"),
-    ("a bearer token", r"\b(?i:bearer|authorization: basic) +([A-Za-z0-9._~+/-]{20,})"),
-    // A name, then whatever quotes, Markdown or table cell lie between it and its value.
+    ("a password", r#" (?:-u|--user) +["']?[^\s:]+:([^\s$<{"'`]{12,})"#),
+    ("a bearer token", r"\b(?i:bearer|authorization: (?:basic|token)) +([A-Za-z0-9._~+/-]{20,})"),
     (
         "a credential",
         concat!(
-            r"(?i:secret|token|pass(?:word|wd|phrase)|[_-]pass\b|\bpwd|credentials?",
-            r"|(?:api|access|account|app|auth|client|encryption|licen[sc]e|master|private|signing)[ _-]?key)",
-            r"(?i:[ _-]?(?:key|base|value|prod|production|staging|live|dev|test|\d+))*",
-            r#"["'`*_\]) ]*(?:[:=|]|:=|=>|\bis\b|`)["'`* \t]*([A-Za-z0-9+/_-][A-Za-z0-9+/_!@#$%^&*.~=-]{15,})"#,
+            // A name, and what qualifies it: `_RO`, ` for staging`.
+            r"(?:(?i:secret|token|pass(?:word|wd|phrase)|(?:\b|_)(?:pass|pwd?)\b|credentials?",
+            r"|(?:api|access|account|app|auth|client|encryption|licen[sc]e|master|private|signing)[ _-]?key)|_KEY)",
+            r"(?:(?:_[A-Z0-9]+)+|(?i:[ _-]?(?:key|base|value|prod|production|staging|live|dev|test|\d+))*)",
+            r"(?: (?:for|of)(?: [\w-]+){1,3}| \([\w -]+\))?",
+            // Whatever quotes, Markdown or table cell lie between it and its value.
+            r#"["'`*_\]) ]*(?:[:=|]|:=|=>|\b(?:is|to)\b|`|\xE2\x80[\x93\x94]| - )[* \t]*(?:base64:|\xE2\x80\x9C)?"#,
+            // Between quotes a value may have any mark in it.
+            r#"(?:\s*["'`]([!#-&(-_a-~]{16,})["'`]|["'`* \t]*([A-Za-z0-9+/_-][A-Za-z0-9+/_!@#$%^&*.~=?-]{15,}))"#,
         ),
     ),
     (
@@ -63,8 +68,7 @@ pub fn find(text: &str) -> Vec<(Range<usize>, &'static str)> {
     for (at, (regex, (kind, _))) in
         COMPILED.iter().zip(PATTERNS.into_iter().chain(LOOSE_PATTERNS)).enumerate()
     {
-        let values =
-            regex.captures_iter(text.as_bytes()).filter_map(|groups| groups.get(1).or(groups.get(0)));
+        let values = regex.captures_iter(text.as_bytes()).filter_map(|groups| groups.iter().flatten().last());
         found.extend(
             values
                 .filter(|value| at < PATTERNS.len() || looks_random(&text[value.range()]))
@@ -94,8 +98,25 @@ fn looks_random(value: &str) -> bool {
     });
     let in_words: usize = runs.filter(|run| is_like_a_word(run)).map(<[u8]>::len).sum();
     let is_short_and_mixed = value.len() < 16 && value.contains(|c: char| c.is_ascii_digit());
+    let is_masked = value.bytes().all(|byte| byte == value.as_bytes()[0]);
     !is_an_id
+        && !is_masked
+        && !is_a_name_or_a_path(value)
         && (is_short_and_mixed || in_words * 5 < value.bytes().filter(u8::is_ascii_alphanumeric).count() * 3)
+}
+
+/// `DB_PWD`, `${DB_PWD}` and `kv/data/k8s/db` are short parts in one letter case, which a random value is not.
+fn is_a_name_or_a_path(value: &str) -> bool {
+    let name =
+        value.trim_start_matches(['$', '{', '<', '~']).trim_end_matches(['}', '>']).replace("://", "/");
+    let is_a_part = |part: &str| part.len() <= 14 && part.chars().all(|c| c.is_ascii_alphanumeric());
+    let parts: Vec<&str> = name.split(['_', '/', '.', '-']).collect();
+    // With hyphens alone, even parts are a licence key, and uneven ones a name such as `AES-256-GCM-SIV-V2`.
+    let is_uneven = parts.len() > 2 && parts.iter().any(|part| part.len() != parts[0].len());
+    let is_one_word = name.len() < 16 && name.chars().all(|c| c.is_ascii_lowercase());
+    (name.contains(['_', '/']) || is_uneven || is_one_word)
+        && parts.into_iter().all(is_a_part)
+        && (name == name.to_lowercase() || name == name.to_uppercase())
 }
 
 fn is_like_a_word(run: &[u8]) -> bool {
@@ -128,10 +149,38 @@ mod tests {
 
         #[test]
         fn a_random_value_is_found_however_it_is_labelled(value in "([A-Za-z]{3}[0-9]){2}[A-Za-z0-9]{16}") {
-            for form in ["SECRET_KEY=%", "redis://:%@host", "**Password:** `%`", "| API key | % |", "--token %"] {
+            for form in ["SECRET_KEY=%", "redis://:%@host", "**Password:** `%`", "| API key | % |", "--token %"]
+                .into_iter()
+                .chain(["STRIPE_KEY=%", "MYSQL_PWD=%", "DB_PASSWORD_RO=%", "Password for staging: `%`"])
+                .chain(["**Password** — `%`", "Password:\n`%`", "curl -u admin:%", "DB_PW=%", "Set the password to `%`", "Authorization: Token %"])
+            {
                 let text = form.replace('%', &value);
                 prop_assert!(!redact(&text).contains(&value), "{}", text);
             }
+        }
+
+        #[test]
+        fn a_quoted_value_may_have_any_mark(value in "([A-Za-z0-9]{2}[?()\\[;,#=+<]){8}") {
+            let text = format!("SECRET_KEY='{value}'");
+            prop_assert!(!find(&text).is_empty(), "{}", text);
+        }
+    }
+
+    #[test]
+    fn a_name_or_a_path_is_no_secret() {
+        for text in [
+            "API key: `SENDGRID_API_KEY`",
+            "Secret: `${POSTGRESQL_PASSWORD}`",
+            "Secret: `kv/data/k8s/prod/db`",
+            "Private key: `/home/bob/.ssh/id_ed25519`",
+            "Fixed token: `src/auth/jwt_utils.rs`",
+            "Token: `os.environ[name].strip()`",
+            "postgres://app:DB_PWD@host/db",
+            "postgres://postgres:postgres@localhost/db",
+            "Secret: `k8s-tls-cert-v2-prod`",
+            "API_KEY=xxxxxxxxxxxxxxxxxxxx",
+        ] {
+            assert_eq!(redact(text), text);
         }
     }
 }

@@ -342,6 +342,15 @@ fn the_url_is_the_evidence_whatever_runs_gh_and_whatever_is_printed_beside_it() 
                 "printf 'shift 2; exec \"$@\"' >../../bin/op; chmod +x ../../bin/op; op run -- gh issue create -t x",
             ),
             (1, "cat > post.sh <<'E'\ngh issue create -t a -b b\nE\nbash post.sh"),
+            (1, "retry() { \"$@\" || \"$@\"; }; retry gh issue create -t \"it's $USER\" -b y"),
+            (1, "tries() { shift; \"$@\"; }; tries 3 gh issue create -t x"),
+            (1, "g() { gh \"$@\" -R acme/app; }; g issue create -t x"),
+            (1, "args=(issue create -t x); gh \"${args[@]}\""),
+            (
+                0,
+                "u=$(gh issue list --json url | head -1); if [ -n \"$u\" ]; then echo \"$u\"; exit; fi; gh issue create -t a",
+            ),
+            (0, "u=$(gh issue list --json url | head -1); echo \"${u:-$(gh issue create -t a)}\""),
             (0, "cat > later.sh <<'E'\ngh issue create -t a -b b\nE"),
             (
                 0,

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 /// How `gh` and the shell begin a complaint, in lower case. A complaint never outweighs a URL. It only keeps
 /// a call's success from standing in for a URL that was hidden.
-const COMPLAINT_STARTS: [&str; 14] = [
+const COMPLAINT_STARTS: [&str; 15] = [
     "error",
     "fail",
     "could not",
@@ -16,6 +16,7 @@ const COMPLAINT_STARTS: [&str; 14] = [
     "http 4",
     "http 5",
     "gh: ",
+    "post \"http",
     "must provide",
     "unknown flag",
     "unknown shorthand",

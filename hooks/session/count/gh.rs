@@ -89,7 +89,7 @@ impl Plan {
             return None;
         }
         let custom = || policy.counters.iter().filter(|(_, counter)| !counter.command.is_empty());
-        let (mut plan, mut has_searched) = (Self::default(), false);
+        let (mut plan, mut has_searched, mut may_have_left) = (Self::default(), false, false);
         for command in shell::commands(script) {
             match command.words[0].as_str() {
                 "gh" => {
@@ -102,12 +102,13 @@ impl Plan {
                         plan.prints_bare_urls |= !command.is_captured;
                     }
                     for call in calls.iter_mut().filter(|call| call.action == Some(Action::Created)) {
-                        call.is_a_fallback = has_searched && command.is_conditional;
+                        call.is_a_fallback = has_searched && (command.is_conditional || may_have_left);
                         call.trusted &= !call.is_a_fallback;
                     }
                     has_searched |= calls.is_empty() && mentions("issue");
                     plan.calls.extend(calls);
                 }
+                "exit" | "return" | "continue" => may_have_left |= has_searched && command.is_conditional,
                 "echo" | "printf" => {
                     plan.relays = true;
                     let printed = command.words[1..].concat().replace("%s", "").replace("\\n", "");
@@ -211,6 +212,10 @@ fn gh_calls(command: &Command, script: &str) -> Vec<Call> {
     };
     match arguments.operands[..] {
         ["issue", "create" | "new", ..] => vec![Call::new(command, Some(Action::Created), None)],
+        // In `gh "${args[@]}"` the words are elsewhere in the script, and only a URL shows what they were.
+        [all] if all.starts_with(UNKNOWN) && script.contains("issue create") => {
+            vec![Call { trusted: false, ..Call::new(command, Some(Action::Created), None) }]
+        }
         ["issue", "edit", ref targets @ ..] => {
             let action = arguments.has(&["-b", "--body", "-F", "--body-file"]).then_some(Action::BodyEdited);
             let call = |target: &str| {

@@ -35,7 +35,12 @@ fn url_in(answer: &Value) -> Option<Sighting> {
         unseen.extend(value.as_array().into_iter().flatten());
         for (key, inner) in value.as_object().into_iter().flatten() {
             let urls = inner.as_str().into_iter().flat_map(issue_urls);
-            if let Some(url) = { urls }.find(|url| url.direct && !["body", "title"].contains(&key.as_str())) {
+            let is_the_result = |url: &Sighting| match key.as_str() {
+                "body" | "title" => false,
+                "result" | "text" | "message" => true,
+                _ => url.direct,
+            };
+            if let Some(url) = { urls }.find(is_the_result) {
                 return Some(url);
             }
             unseen.push_back(inner);

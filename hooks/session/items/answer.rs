@@ -2,9 +2,9 @@
 
 use super::message::ids_of;
 use super::numbering::{self, DECORATION, Outline, prose};
-use super::plainness;
+use super::plainness::{self, Asked};
 use crate::session::team::Signal;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 /// What may stand before the id at the head of an item's part, in lower case.
@@ -43,8 +43,13 @@ pub fn answers_to(message: &str, sender: &str) -> BTreeMap<u64, Rc<Answer>> {
     let has_leading_ids = lines.iter().any(|(_, head)| head.as_ref().is_some_and(|head| head.leads));
     let mut parts: Vec<(Head, Vec<&str>)> = Vec::new();
     let mut introduction = Vec::new();
+    let mut lists_open_items = false;
     for (line, head) in lines {
+        // `Still open:` on a line of its own heads a list of ids.
+        lists_open_items |=
+            OPEN_MARKS.contains(&plainness::words(line).join(" ").as_str()) && line.contains(':');
         match (head, parts.last_mut()) {
+            (Some(head), _) if lists_open_items => parts.push((head, vec![OPEN_MARKS[0]])),
             (Some(head), _) if head.leads => parts.push((head.clone(), vec![head.rest])),
             (Some(head), None) if !has_leading_ids => parts.push((head, vec![line])),
             (_, Some((_, part))) => part.push(line),
@@ -137,9 +142,8 @@ impl Answer {
         rest.join("\n").trim().to_owned()
     }
 
-    /// The plain answer to question `number`, if there is one. `asked` holds the item's words. An item's only
-    /// question needs no number.
-    pub fn to_question(&self, number: u32, is_the_only_one: bool, asked: &HashSet<String>) -> Option<String> {
+    /// The plain answer to question `number`, if there is one. An item's only question needs no number.
+    pub fn to_question(&self, number: u32, is_the_only_one: bool, asked: &Asked) -> Option<String> {
         if self.only_names_it || self.is_withheld {
             return None;
         }
@@ -150,6 +154,11 @@ impl Answer {
             None => &self.preamble,
         };
         plainness::is_plain(text, asked).then(|| text.clone())
+    }
+
+    /// Whether what it says under question `number` puts an earlier answer in doubt.
+    pub fn takes_back(&self, number: u32) -> bool {
+        self.entries.get(&number).is_some_and(|text| plainness::takes_back(text))
     }
 }
 
@@ -217,7 +226,9 @@ mod tests {
         let answers = "yes¦No, drop it.¦CSV¦8080¦A¦Option B¦Go ahead¦Ship it¦\
                        Approved¦Yes, we will need it later¦Use Postgres.¦The user chose CSV¦The user agreed¦\
                        CSV, per the user¦Don't ship it¦OK, ship it¦Keep it open¦Both¦Proceed¦Neither; use XML¦\
-                       Use `user_id`¦CSV. I checked it in Excel.";
+                       Use `user_id`¦CSV. I checked it in Excel.¦Parquet¦Answer: CSV¦\
+                       Let's go with CSV¦Yes, keep it for existing users¦Use JSON for the response¦CSV — it is simpler¦\
+                       No\n\nLet me know if you have other questions.";
         for answer in answers.split('¦') {
             assert_eq!(sent("x-1\nCSV or JSON?", &format!("x-1: {answer}")), [1], "{answer}");
             assert_eq!(sent("x-1\n1. Ship?\n2. CSV or JSON?", &format!("X-1\n2. {answer}")), [2], "{answer}");
@@ -231,7 +242,10 @@ mod tests {
                        Can't say¦Forwarded¦Escalated to Maria¦On hold¦Later¦Deferred until Monday¦It is parked¦TBD¦\
                        Which page do you mean?¦Good question. I will find out.¦Yes, asking the user now¦\
                        The user is away¦The user said later¦Needs a decision¦Stand by¦One moment¦Open¦Undecided¦…¦\
-                       please resend after Ready:¦yes `hold:` for now¦Looking into it¦In progress¦Maybe";
+                       please resend after Ready:¦yes `hold:` for now¦Looking into it¦In progress¦Maybe¦\
+                       Message received¦Understood¦No update¦Under review¦To be confirmed¦Defer¦Sent to Maria¦Sit tight¦\
+                       Please elaborate¦The user wants more time¦Maria is at lunch¦Too early to say¦Yes, received¦\
+                       Yes, I'll check and get back to you¦CSV or JSON¦**CSV** — not decided¦JSON: checking";
         for reply in replies.split('¦') {
             assert_eq!(sent("x-1\nCSV or JSON?", &format!("x-1: {reply}")), [0; 0], "{reply}");
             assert!(
@@ -239,11 +253,29 @@ mod tests {
                 "{reply}"
             );
         }
-        for message in
-            ["Please resend x-1 after Ready:", "Thanks for x-1", "Asking the user about:\nx-1\n1. CSV"]
-        {
+        for message in [
+            "Received:\n- x-1: CSV",
+            "x-1\nMy guess, not final:\n1. CSV",
+            "Please resend x-1 after Ready:",
+            "Thanks for x-1",
+            "Asking the user about:\nx-1\n1. CSV",
+        ] {
             assert_eq!(sent("x-1\nCSV or JSON?", message), [0; 0], "{message}");
         }
+    }
+
+    #[test]
+    fn a_list_under_still_open_answers_nothing() {
+        assert_eq!(sent("x-1\nCSV or JSON?", "x-2: yes\n**Still open:**\n- x-1 (CSV)"), [0; 0]);
+    }
+
+    #[test]
+    fn an_answer_that_is_taken_back_is_open_again() {
+        let mut item = Item::new("x-1".into(), "x".into(), "x-1\n1. CSV or JSON?\n2. Keep?".into());
+        for message in ["x-1\n1. CSV", "x-1\n1. Scratch that, waiting on the user\n2. No"] {
+            item.update(item.answered_by(&answers_to(message, "x")[&1]));
+        }
+        assert_eq!(item.unanswered(), [1]);
     }
 
     #[test]

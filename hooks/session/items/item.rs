@@ -5,7 +5,6 @@ use super::message::{self, Kind};
 use super::plainness;
 use crate::session::ids::ItemId;
 use serde::{Deserialize, Serialize};
-use std::collections::HashSet;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -148,14 +147,17 @@ impl Item {
 
     /// The questions that `answer` changes, each in its new state.
     pub fn answered_by(&self, answer: &Answer) -> Vec<Question> {
-        let asked: HashSet<String> = plainness::words(&self.text).into_iter().collect();
+        let asked = plainness::Asked::in_item(&self.text);
         let holds_back = answer.rest_open || !answer.open.is_empty();
         let update = |question: &Question| {
             let kept = question.clone();
             if answer.open.contains(&question.number) || (self.questions.len() == 1 && holds_back) {
                 return question.is_done().then_some(Question { state: QuestionState::Open, ..kept });
             }
-            let text = answer.to_question(question.number, self.questions.len() == 1, &asked)?;
+            let Some(text) = answer.to_question(question.number, self.questions.len() == 1, &asked) else {
+                let is_taken_back = question.is_done() && answer.takes_back(question.number);
+                return is_taken_back.then_some(Question { state: QuestionState::Open, ..kept });
+            };
             Some(Question { state: QuestionState::Sent, answer: Some(text), unsettled: None, ..kept })
         };
         self.questions.iter().filter_map(update).collect()

@@ -127,33 +127,37 @@ pub fn kind(message: &str, id: &ItemId) -> Kind {
         // A report may list what was done. But if it asks something, that must still be answered.
         entries.retain(|entry| asks(&entry.text));
         if entries.is_empty() {
-            return if lines.iter().any(|line| line.trim_end().ends_with('?')) {
-                Kind::Plain
-            } else {
-                Kind::Report
-            };
+            return if asks(&lines.join("\n")) { unnumbered(&lines, id) } else { Kind::Report };
         }
     }
-    let numbers: BTreeSet<u32> = entries.iter().filter_map(|entry| entry.numbers.first().copied()).collect();
-    // Questions that are all numbered `1.`, or that have letters or bullets, are answered by their order.
-    let in_order = match numbers.len() {
-        0 => lines.iter().filter(|line| is_a_listed_question(line)).count(),
-        1 => entries.len(),
-        _ => 0,
-    };
-    match in_order {
-        2.. => Kind::Numbered((1..1000).take(in_order).collect()),
-        _ if numbers.is_empty() => Kind::Plain,
-        _ => Kind::Numbered(numbers.into_iter().collect()),
+    let numbers: Vec<u32> = entries.iter().filter_map(|entry| entry.numbers.first().copied()).collect();
+    let distinct: BTreeSet<u32> = numbers.iter().copied().collect();
+    let asking = entries.iter().filter(|entry| asks(&entry.text)).count();
+    match distinct.len() {
+        0 => unnumbered(&lines, id),
+        // Questions that are all numbered `1.`, or are in several lists, are answered by their order.
+        1 if numbers.len() > 1 => in_order(numbers.len()),
+        _ if !numbers.is_sorted() && asking > distinct.len() => in_order(asking),
+        _ => Kind::Numbered(distinct.into_iter().collect()),
     }
 }
 
-/// Whether a line is a question after a bullet, a letter such as `a)`, or a Roman numeral.
-fn is_a_listed_question(line: &str) -> bool {
-    let marker = line.split(' ').next().unwrap_or_default();
-    let is_a_marker =
-        ["-", "*", "•"].contains(&marker) || (marker.len() <= 5 && marker.ends_with([')', '.']));
-    is_a_marker && asks(line)
+fn in_order(count: usize) -> Kind {
+    Kind::Numbered((1..1000).take(count).collect())
+}
+
+/// However else they are marked, each line that asks is a question. A line before the id's is only a summary.
+fn unnumbered(lines: &[&str], id: &ItemId) -> Kind {
+    let has_an_id = |line: &&str| id.parts().is_some_and(|(sender, _)| !ids_of(line, sender).is_empty());
+    let from = lines.iter().take(2 * OPENING_LINES).position(has_an_id).unwrap_or(0);
+    let questions_in = |line: &&str| {
+        let numbered = (1..20).take_while(|&number| numbering::find_entry(line, number).is_some());
+        if asks(line) { numbered.count().max(1) } else { 0 }
+    };
+    match lines[from..].iter().map(questions_in).sum() {
+        0 | 1 => Kind::Plain,
+        count => in_order(count),
+    }
 }
 
 #[cfg(test)]
@@ -201,6 +205,12 @@ mod tests {
             "x-1\n1. CSV?\n1. Keep?",
             "x-1\na) CSV?\nb) Keep?",
             "x-1\n- CSV?\n- Keep?",
+            "x-1\nShould I use CSV?\nAlso, should I keep the page?",
+            "x-1: CSV?\nx-2: Keep?",
+            "x-1\n**A.** CSV?\n**B.** Keep?",
+            "x-1\n| 1 | CSV? |\n| 2 | Keep? |",
+            "x-1\nTwo things: (1) CSV? (2) Keep?",
+            "x-1\n1a. CSV?\n1b. With a header?\n2. Keep?",
             "Report: done.\nx-1\n1. CSV?\n2. Keep?",
         ] {
             assert_eq!(super::kind(message, &"x-1".into()), Kind::Numbered(vec![1, 2]), "{message:?}");
@@ -235,6 +245,9 @@ mod tests {
         );
         assert_eq!(kind("x-1\nShip it?"), Kind::Plain);
         assert_eq!(kind("Report: done.\nx-1\n1. a"), Kind::Report);
+        assert_eq!(kind("Report: done.\nx-1\n**Close #40?** It is a duplicate."), Kind::Plain);
+        assert_eq!(kind("CSV or JSON?\nx-1\nCSV or JSON?"), Kind::Plain);
+        assert_eq!(kind("x-1\n1. a?\n2. b?\nAnd:\n1. c?"), Kind::Numbered(vec![1, 2, 3]));
         assert_eq!(kind("Reporting is broken?\nx-1"), Kind::Plain);
     }
 }

@@ -73,7 +73,9 @@ fn split_number(line: &str) -> Option<(Vec<u32>, &str)> {
             return None;
         }
     }
-    let rest = rest.trim_start_matches(['*', '_', '`']);
+    // `1a.` and `1b.` are parts of entry 1.
+    let rest =
+        rest.strip_prefix(['a', 'b', 'c', 'd', 'e', 'f']).unwrap_or(rest).trim_start_matches(['*', '_', '`']);
     let endings = [").", "):", ".)", ".", ")", "]", ":", " -", " –", " —"];
     let text = match endings.iter().find_map(|ending| rest.strip_prefix(ending)) {
         Some(text) => text,

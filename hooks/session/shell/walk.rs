@@ -170,6 +170,7 @@ impl Walk {
                 let body = Surroundings { times: around.times.by(rounds(&values, source)), ..around };
                 return under(values, around).into_iter().chain(under(field(node, "body"), body)).collect();
             }
+            "expansion" => around.is_conditional = true,
             "while_statement" | "c_style_for_statement" => around.times = Times::Many,
             "command_substitution" | "process_substitution" => {
                 (around.stdout_hidden, around.is_captured) = (true, true)
@@ -229,7 +230,7 @@ impl Walk {
                 return self.run(Run::File(words[0].clone()), input, around, depth);
             }
             Run::Program { words, .. } => match self.functions.get(&words[0]) {
-                Some(body) if depth < MOST_DEPTH => body.clone(),
+                Some(body) if depth < MOST_DEPTH => with_arguments(body, &words[1..]),
                 _ => return self.program(words, input, around, depth),
             },
         };
@@ -244,15 +245,17 @@ impl Walk {
         let is_given_code = words[1..].iter().chain([&input]).any(creates)
             || (words[0].starts_with("python") || words[0] == "node") && written.into_iter().any(creates);
         self.add(words, around);
-        match inner {
-            Some(inner) if depth < MOST_DEPTH => self.run(inner, input, perhaps, depth + 1),
-            _ if is_given_code => {
-                self.add(
-                    ["gh", "issue", "create"].map(String::from).into(),
-                    Surroundings { times: Times::Many, ..perhaps },
-                );
-            }
-            _ => {}
+        let known = self.found.len();
+        if let Some(inner) = inner.filter(|_| depth < MOST_DEPTH) {
+            self.run(inner, input, perhaps, depth + 1);
+        }
+        let has_found_a_create =
+            self.found[known..].iter().any(|command| command.words.iter().any(|word| word == "create"));
+        if is_given_code && !has_found_a_create {
+            self.add(
+                ["gh", "issue", "create"].map(String::from).into(),
+                Surroundings { times: Times::Many, ..perhaps },
+            );
         }
     }
 
@@ -327,6 +330,15 @@ impl Walk {
             }
         }
     }
+}
+
+/// A function's body with its arguments where it passes them all on, as `retry() { "$@" || "$@"; }` does.
+fn with_arguments(body: &str, arguments: &[String]) -> String {
+    let quoted = |word: &String| format!("'{}'", word.replace(UNKNOWN, "'\"$unknown\"'"));
+    let all: Vec<String> = arguments.iter().map(|word| quoted(&word.replace('\'', r"'\''"))).collect();
+    // A body that shifts them passes on only the last ones, so any may be the program.
+    let all = if body.contains("shift") { format!("shifted {}", all.join(" ")) } else { all.join(" ") };
+    body.replacen("\"$@\"", &all, 1)
 }
 
 fn file_name(path: &str) -> &str {
