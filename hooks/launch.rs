@@ -46,6 +46,8 @@ const PASSED_NAMES: [&str; 12] = [
     "TMPDIR",
 ];
 
+/// What any process of the user's has, and which is no session's own.
+const LOGIN_NAMES: [&str; 6] = ["LANG", "LOGNAME", "SHELL", "TERM", "TZ", "USER"];
 const BASIC_NAMES: [&str; 4] = ["HOME", "PATH", "TMPDIR", harness::CONFIG_VARIABLE];
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -65,6 +67,12 @@ pub struct LaunchRequest {
     /// The agent to which the work crosses. The client gets no variable of any other.
     #[serde(default)]
     crossing_to: Option<String>,
+    /// Further variables that the client must not get, from wherever they come.
+    #[serde(default)]
+    withheld: Vec<String>,
+    /// This process has the environment of some other session than the predecessor.
+    #[serde(skip)]
+    pub is_for_another_session: bool,
     /// The names of a predecessor's flags that could not be passed on.
     #[serde(skip)]
     pub left_out: Vec<String>,
@@ -99,9 +107,8 @@ fn is_passed(name: &str) -> bool {
         || PASSED_NAMES.contains(&name.to_ascii_uppercase().as_str())
 }
 
-/// The config folder is ours too, so its variable goes to every agent.
 fn is_another_agents(name: &str, own: &dyn Harness) -> bool {
-    name != harness::CONFIG_VARIABLE
+    !harness::FOLDER_VARIABLES.contains(&name)
         && !own.is_setting_variable(name)
         && harness::ALL.iter().any(|harness| harness.is_setting_variable(name))
 }
@@ -156,9 +163,16 @@ impl LaunchRequest {
             predecessor: None,
             multiplexer: String::new(),
             crossing_to: None,
+            withheld: Vec::new(),
+            is_for_another_session: false,
             is_exact,
             left_out: Vec::new(),
         })
+    }
+
+    pub fn withhold(&mut self, names: Vec<String>) {
+        self.environment.retain(|(name, _)| !names.contains(name));
+        self.withheld = names;
     }
 
     /// Runs a client that goes on in the background, and returns its job.
@@ -176,6 +190,8 @@ impl LaunchRequest {
         let crossing_to = self.crossing_to.as_deref().map(|agent| harness::named(Some(agent)));
         let is_dropped = |name: &str| match crossing_to {
             _ if is_private(name) || name == harness::CONFIG_VARIABLE => true,
+            _ if self.withheld.iter().any(|withheld| withheld == name) => true,
+            _ if self.is_for_another_session => !LOGIN_NAMES.contains(&name) && !name.starts_with("LC_"),
             Some(agent) if is_another_agents(name, agent) => true,
             // The predecessor was given none of this agent's keys, so they can come only from here.
             Some(agent) if agent.is_setting_variable(name) => false,

@@ -49,14 +49,15 @@ pub struct Row {
 
 /// What a session is called on the board, and in the commands that the board gives.
 pub fn label(session: &SessionId, name: Option<&str>) -> String {
-    name.map_or_else(|| format!("{:.8}", session.as_str()), str::to_owned)
+    name.map_or_else(|| session.short(), str::to_owned)
 }
 
 /// Without `since`, the history starts at the user's last typed prompt.
 pub fn read(scope: &Scope, everywhere: bool, since: Option<DateTime<Utc>>) -> Result<Board> {
     let all = if everywhere { index::all(&scope.paths)? } else { scope.sessions_here()? };
     let (mut sessions, mut waiting) = (Vec::new(), Vec::new());
-    for summary in live_or_unfinished(&all) {
+    let shown = live_or_unfinished(&all);
+    for summary in &shown {
         let state = scope.read_current(&summary.session).unwrap_or_default();
         let scope = scope.with_session(&summary.session, &state);
         let row = Row::of(&scope, &summary.session, &state);
@@ -64,7 +65,11 @@ pub fn read(scope: &Scope, everywhere: bool, since: Option<DateTime<Utc>>) -> Re
             || state.role() != Role::Solo
             || unfinished::untaken_note(&summary.session, &state).is_some();
         if row.state != Condition::Dead || is_left {
-            waiting.extend(waiting::of(&scope, &row, &state));
+            // A command with a name that two projects have could reach the wrong session.
+            let is_a_namesake =
+                |other: &&Summary| other.name == summary.name && other.project != summary.project;
+            let name = row.name.as_deref().filter(|_| !(everywhere && shown.iter().any(is_a_namesake)));
+            waiting.extend(waiting::of(&scope, &label(&row.session, name), &row, &state));
             sessions.push(row);
         }
     }

@@ -1,6 +1,6 @@
 //! What one session has that waits for the user.
 
-use super::{Row, label};
+use super::Row;
 use crate::harness::{self};
 use crate::notes::digest::Digest;
 use crate::notes::secrets::redact;
@@ -36,19 +36,19 @@ pub struct Waiting {
     pub session: SessionId,
 }
 
-pub fn of(scope: &Scope, row: &Row, state: &State) -> Vec<Waiting> {
-    let (name, mut all) = (label(&row.session, row.name.as_deref()), Vec::new());
+pub fn of(scope: &Scope, name: &str, row: &Row, state: &State) -> Vec<Waiting> {
+    let mut all = Vec::new();
     let mut add = |kind, id: &str, what, text: &str| {
         all.push(Waiting { kind, id: id.to_owned(), what, text: redact(text), session: row.session.clone() });
     };
     for entry in state.inbox.open() {
-        add(Kind::Question, entry.key.as_str(), words::open_with(&name), &entry.item.text);
+        add(Kind::Question, entry.key.as_str(), words::open_with(name), &entry.item.text);
     }
     for entry in state.inbox.unshown() {
         add(
             Kind::Answer,
             entry.key.as_str(),
-            words::answered_by(&name),
+            words::answered_by(name),
             &say::items::question_and_answers(entry),
         );
     }
@@ -56,34 +56,37 @@ pub fn of(scope: &Scope, row: &Row, state: &State) -> Vec<Waiting> {
         Condition::Retired => return all,
         Condition::Blocked if state.turn.activity == Activity::Asking => {
             let reply = Digest::on_disk(scope, state).ok().and_then(|digest| digest.last_reply);
-            add(Kind::Question, &name, words::asks_you(), &reply.unwrap_or_else(words::no_reply));
+            add(Kind::Question, name, words::asks_you(), &reply.unwrap_or_else(words::no_reply));
         }
         Condition::Blocked => {
-            add(Kind::Session, &name, words::is_at_a_dialog(), &words::answer_in_its_pane(&name))
+            match Digest::on_disk(scope, state).ok().and_then(|digest| digest.open_question) {
+                Some(question) => add(Kind::Question, name, words::asks_you(), &question),
+                None => add(Kind::Session, name, words::is_at_a_dialog(), &words::answer_in_its_pane(name)),
+            }
         }
         Condition::Failed => {
             let cause = state.turn.failure.clone().unwrap_or_else(words::unknown_cause);
-            let mut remedies = words::retry_or_replace(&name);
+            let mut remedies = words::retry_or_replace(name);
             if state.role() == Role::Solo
                 && let Some(agent) = harness::other_installed(scope.harness)
             {
-                remedies = format!("{remedies} {}", words::cross_over(&name, agent));
+                remedies = format!("{remedies} {}", words::cross_over(name, agent));
             }
-            add(Kind::Session, &name, words::has_failed(&cause), &remedies);
+            add(Kind::Session, name, words::has_failed(&cause), &remedies);
         }
-        Condition::Dead => add(Kind::Session, &name, words::has_died(), &words::bring_back(&name)),
-        Condition::Unknown => add(Kind::Session, &name, words::is_unreadable(), &words::see_doctor()),
+        Condition::Dead => add(Kind::Session, name, words::has_died(), &words::bring_back(name)),
+        Condition::Unknown => add(Kind::Session, name, words::is_unreadable(), &words::see_doctor()),
         Condition::Working | Condition::Idle => {}
     }
     if let Some(why) = state.succession.failure.as_ref().filter(|why| words::is_a_failure(why)) {
-        add(Kind::FailedHandoff, &name, words::handoff_failed(), &why.to_string());
+        add(Kind::FailedHandoff, name, words::handoff_failed(), &why.to_string());
     }
     // While an operator is at work, it is in its handoff or about to release them.
     for holder in state.team.holders.keys().filter(|_| row.state != Condition::Working) {
-        add(Kind::Hold, holder, words::hold_stands(), &words::tell_to_release(&name));
+        add(Kind::Hold, holder, words::hold_stands(), &words::tell_to_release(name));
     }
     for item in &state.team.undelivered {
-        add(Kind::Undelivered, item.id.as_str(), words::not_delivered(&name), &item.text);
+        add(Kind::Undelivered, item.id.as_str(), words::not_delivered(name), &item.text);
     }
     all
 }

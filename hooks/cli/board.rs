@@ -13,11 +13,13 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 use indexmap::IndexMap;
 use std::io::IsTerminal;
+use std::path::Path;
 use std::time::Duration;
 use unicode_width::UnicodeWidthStr;
 
 const WIDTH: usize = 80;
 const REDRAW_EVERY: Duration = Duration::from_secs(2);
+const LEAST_NAME: usize = 18;
 const BAR: u64 = 8;
 /// A list in the history shows this many of its newest entries.
 const MOST_LISTED: usize = 12;
@@ -41,7 +43,7 @@ pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
         if arguments.watch && std::io::stdout().is_terminal() {
             out::raw("\x1b[H\x1b[2J")?;
         }
-        out.styled(&board, || draw(&board))?;
+        out.styled(&board, || draw(&board, arguments.all))?;
         if !arguments.watch {
             return Ok(());
         }
@@ -49,8 +51,8 @@ pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
     }
 }
 
-fn draw(board: &Board) -> String {
-    [waiting(&board.waiting), sessions(&board.sessions), history(&board.since)].join("\n\n")
+fn draw(board: &Board, everywhere: bool) -> String {
+    [waiting(&board.waiting), sessions(&board.sessions, everywhere), history(&board.since)].join("\n\n")
 }
 
 /// `text` wrapped to the board's width, after `lead` on its first line and as many spaces on the others.
@@ -75,29 +77,46 @@ fn waiting(all: &[Waiting]) -> String {
     lines.join("\n")
 }
 
-fn sessions(rows: &[Row]) -> String {
+/// With `everywhere`, the rows are under their projects.
+fn sessions(rows: &[Row], everywhere: bool) -> String {
     if rows.is_empty() {
         return say::no_sessions();
     }
-    let cells = |row: &Row| {
-        [
-            narrowed(&label(&row.session, row.name.as_deref()), 18),
-            row.role.to_string(),
-            format!(
-                "{} {}",
-                row.state.name(),
-                row.since.map(|since| age(Utc::now() - since)).unwrap_or_default()
-            ),
-            context(row),
-            format!("{}/{}", row.posts, row.closes),
-            narrowed(row.pane.as_ref().map_or("-", |pane| pane.as_str()), 8),
-        ]
+    let name = |row: &Row| label(&row.session, row.name.as_deref());
+    let lay_out = |name_width: usize| {
+        let cells = |row: &Row| {
+            [
+                narrowed(&name(row), name_width),
+                row.role.to_string(),
+                format!(
+                    "{} {}",
+                    row.state.name(),
+                    row.since.map(|since| age(Utc::now() - since)).unwrap_or_default()
+                ),
+                context(row),
+                format!("{}/{}", row.posts, row.closes),
+                narrowed(row.pane.as_ref().map_or("-", |pane| pane.as_str()), 8),
+            ]
+        };
+        table(["SESSION", "ROLE", "STATE", "CONTEXT", "P/C", "PANE"], rows.iter().map(cells))
     };
-    let table = table(["SESSION", "ROLE", "STATE", "CONTEXT", "P/C", "PANE"], rows.iter().map(cells));
+    // The names get whatever room the other columns leave.
+    let widest = |text: &str| anstream::adapter::strip_str(text).to_string().lines().map(str::width).max();
+    let table = lay_out(
+        (LEAST_NAME + WIDTH).saturating_sub(widest(&lay_out(LEAST_NAME)).unwrap_or(0)).max(LEAST_NAME),
+    );
     let mut lines = table.lines();
-    let heading = lines.next().unwrap_or_default().to_owned();
-    let body = lines.zip(rows).map(|(line, row)| paint(style_of(row.state), line));
-    [heading].into_iter().chain(body).collect::<Vec<_>>().join("\n")
+    let mut drawn = vec![lines.next().unwrap_or_default().to_owned()];
+    let mut by_project: IndexMap<Option<&Path>, Vec<String>> = IndexMap::new();
+    for (line, row) in lines.zip(rows) {
+        let project = row.project.as_deref().filter(|_| everywhere);
+        by_project.entry(project).or_default().push(paint(style_of(row.state), line));
+    }
+    for (project, lines) in by_project {
+        drawn.extend(project.map(|project| wrapped("", &format!("{}:", project.display()))));
+        drawn.extend(lines);
+    }
+    drawn.join("\n")
 }
 
 /// The text on one line of at most `columns` columns.

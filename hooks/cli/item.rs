@@ -94,7 +94,10 @@ pub fn run(scope: &Scope, verb: Verb, out: &Out) -> Result<()> {
         })
     };
     let entry = match verb {
-        Verb::List { all } => return list(&ledger.read()?.inbox, all, out),
+        Verb::List { all } => {
+            super::out::warn_of(ledger.damage()?.as_slice());
+            return list(&ledger.read()?.inbox, all, out);
+        }
         Verb::Show { id } => {
             let inbox = ledger.read()?.inbox;
             let entry = find(&inbox, &id)?;

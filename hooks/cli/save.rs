@@ -8,6 +8,7 @@ use crate::say;
 use crate::scope::Scope;
 use crate::session::ids::Slug;
 use crate::succession::save::{self, Request, Saved};
+use crate::succession::successor;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -37,6 +38,9 @@ pub struct Arguments {
 
 pub fn run(scope: &Scope, arguments: Arguments, out: &Out) -> Result<()> {
     let Arguments { slug, from, status, openspec, on_resume, start, how } = arguments;
+    if let Some(agent) = how.resolved(scope).agent {
+        successor::check_role(&scope.state()?, agent)?;
+    }
     let draft_file = find::draft_file(scope);
     let source = from.as_deref().unwrap_or(&draft_file);
     let (text, name) = if source.as_os_str() == "-" {

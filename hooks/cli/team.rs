@@ -41,8 +41,9 @@ pub fn run(scope: &Scope, Verb::Up { slug, roles, auto, how }: Verb, out: &Out) 
         let (state, line) = match bring_up(scope, &role, &how.resolved(scope), auto) {
             Ok(Outcome::Running) => ("running", say::is_running(&name)),
             Ok(Outcome::Starting(pane)) => ("starting", say::is_starting(&name, &pane)),
-            Ok(Outcome::Started { pane, note: None }) => ("started", say::started_fresh(&name, &pane)),
-            Ok(Outcome::Started { pane, note: Some(note) }) => {
+            Ok(Outcome::Started { pane, note: None, .. }) => ("started", say::started_fresh(&name, &pane)),
+            Ok(Outcome::Started { pane, note: Some(note), warnings }) => {
+                super::out::warn_of(&warnings);
                 ("started", say::started_from(&name, &note, &pane))
             }
             Err(error) => {

@@ -29,6 +29,9 @@ use std::path::{Path, PathBuf};
 
 pub use claude::{CONFIG_VARIABLE, paths};
 
+/// These say where each agent keeps its files. They are no secret, and work may come back to any agent.
+pub const FOLDER_VARIABLES: [&str; 2] = [CONFIG_VARIABLE, codex::HOME_VARIABLE];
+
 /// The argument that makes a hook do nothing but start a turn after the user has cleared the conversation.
 pub const WAKE: &str = "--wake";
 
@@ -81,9 +84,15 @@ pub trait Harness: Sync {
     /// Teams need messages between sessions.
     fn can_join_a_team(&self) -> bool;
     fn permissions(&self, paths: &Paths, project: &Path, old: &Predecessor) -> Permissions;
+    /// The user's rules by which this agent runs commands or writes with no prompt and no sandbox, in any mode.
+    fn standing_approvals(&self, paths: &Paths, project: &Path) -> Vec<String>;
 
-    // Only some agents need these five.
+    // Only some agents need these six.
 
+    /// The variables that the agent's own settings name as holding its keys.
+    fn key_variables(&self, _paths: &Paths) -> Vec<String> {
+        Vec::new()
+    }
     /// Whether a transcript is surely this agent's.
     fn has_written(&self, _transcript: &Path) -> bool {
         false

@@ -1,13 +1,39 @@
 //! Reads the client's input box off the screen.
 
-/// The input box is the last line that has `mark`, and it also has `gap`. What the user types there has no
-/// styling, while a placeholder or a suggested prompt has.
+/// The mark of the input box while the user types a shell command.
+const SHELL_MARK: char = '!';
+/// What is pasted, a command and a mention are coloured, and begin with one of these.
+const COLOURED_STARTS: [char; 4] = ['[', '/', '$', '@'];
+
+#[derive(Default)]
+struct Line {
+    shown: String,
+    /// The part that the user may have typed. A placeholder or a suggested prompt has styling of its own.
+    typed: String,
+}
+
+/// The input box starts with `mark` and `gap`, and lies between two rules.
 pub fn input_box_has_text(styled_screen: &str, mark: char, gap: char) -> bool {
-    let last_marked = styled_screen.lines().rev().find_map(|line| line.split_once(mark));
-    let Some((before, line)) = last_marked.filter(|(_, line)| line.contains(gap)) else { return false };
+    let lines = lines_of(styled_screen);
+    let is_a_rule = |line: &Line| line.shown.starts_with("───");
+    let starts_with = |at: usize, mark: char| {
+        let rest = lines[at].shown.trim_start_matches(' ').strip_prefix(mark);
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(gap))
+    };
+    let is_under_a_rule = |&at: &usize| {
+        at > 0 && is_a_rule(&lines[at - 1]) && (starts_with(at, mark) || starts_with(at, SHELL_MARK))
+    };
+    let last_marked =
+        || lines.iter().rposition(|line| line.shown.contains(mark)).filter(|&at| starts_with(at, mark));
+    let Some(first) = (0..lines.len()).rfind(is_under_a_rule).or_else(last_marked) else { return false };
+    let height = lines[first..].iter().position(is_a_rule).unwrap_or(1);
+    lines[first..first + height].iter().any(|line| line.typed.contains(char::is_alphanumeric))
+}
+
+fn lines_of(styled_screen: &str) -> Vec<Line> {
+    let (mut lines, mut line) = (Vec::new(), Line::default());
     let (mut dim, mut inverse, mut coloured) = (false, false, false);
-    let mut offset = 0;
-    for piece in format!("\x1b[m{before}{line}").split("\x1b[").skip(1) {
+    for piece in format!("\x1b[m{styled_screen}").split("\x1b[").skip(1) {
         let (codes, text) = piece.split_once('m').unwrap_or_default();
         let mut codes = codes.split(';');
         while let Some(code) = codes.next() {
@@ -24,13 +50,18 @@ pub fn input_box_has_text(styled_screen: &str, mark: char, gap: char) -> bool {
                 _ => {}
             }
         }
-        offset += piece.len() + 2;
-        if offset > before.len() + 3 && !(dim || inverse || coloured) && text.contains(char::is_alphanumeric)
-        {
-            return true;
+        for (nth, part) in text.split('\n').enumerate() {
+            if nth > 0 {
+                lines.push(std::mem::take(&mut line));
+            }
+            line.shown += part.trim_end_matches('\r');
+            if !dim && !inverse && (!coloured || part.starts_with(COLOURED_STARTS)) {
+                line.typed += part;
+            }
         }
     }
-    false
+    lines.push(line);
+    lines
 }
 
 #[cfg(test)]
@@ -48,5 +79,29 @@ mod tests {
         ] {
             assert!(!input_box_has_text(idle, '❯', '\u{A0}'), "{idle:?}");
         }
+    }
+
+    /// The boxes are as tmux captured them from both clients.
+    #[test]
+    fn a_later_line_a_shell_command_and_a_paste_are_typing() {
+        let has_text = |inside: &str, mark, gap| {
+            let rule = "\x1b[0m\x1b[38;5;244m─────";
+            input_box_has_text(
+                &format!("{mark} sent\n{rule}\n{inside}\n{rule}\n\x1b[39m  ? for shortcuts"),
+                mark,
+                gap,
+            )
+        };
+        for typed in ["\x1b[39m❯\u{A0}\n\n  also this\x1b[7m", "!\u{A0}\x1b[39mgit status\x1b[7m"] {
+            assert!(has_text(typed, '❯', '\u{A0}'), "{typed:?}");
+        }
+        for typed in [
+            "\x1b[1m\x1b[39m›\x1b[0m\n  also this",
+            "\x1b[1m\x1b[38;5;9m!\x1b[0m git status",
+            "\x1b[1m\x1b[39m›\x1b[0m \x1b[38;5;6m[Pasted Content 1500 chars]\x1b[39m",
+        ] {
+            assert!(has_text(typed, '›', ' '), "{typed:?}");
+        }
+        assert!(!has_text("\x1b[1m\x1b[39m›\x1b[0m \x1b[2mAsk anything\x1b[0m", '›', ' '));
     }
 }

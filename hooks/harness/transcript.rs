@@ -35,6 +35,8 @@ pub enum Record {
     JobEnded(String),
     /// The model's tasks as they stand. It comes once, at the end.
     Tasks(Vec<Task>),
+    /// What a dialog is asking the user. It comes at the end, if there is one.
+    OpenQuestion(String),
     /// The condition that the client now works towards, if there is one.
     Goal(Option<String>),
 }

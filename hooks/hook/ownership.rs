@@ -4,7 +4,7 @@
 //! there is nothing to settle, and then it writes nothing.
 
 use crate::harness::HookInput;
-use crate::notes::{Note, OnResume, compose, find};
+use crate::notes::{Note, compose, find};
 use crate::os::file;
 use crate::say;
 use crate::say::hook::{Reply, signed};
@@ -120,9 +120,10 @@ fn after_clear(scope: &Scope, client: &Client, before: &SessionId) -> Result<Rep
         return Ok(Reply { to_user, ..Reply::default() });
     }
     let resumed = resume::resume(scope, Note::read(&saved.path)?, Take::IfFree)?;
-    let loaded = match resumed.note.document.front.on_resume {
-        Some(OnResume::Continue) => say::recovery::loaded_and_going_on(&saved.path),
-        _ => say::resume::loaded_after_clear(&saved.path),
+    let loaded = if resumed.note.document.front.goes_on() {
+        say::recovery::loaded_and_going_on(&saved.path)
+    } else {
+        say::resume::loaded_after_clear(&saved.path)
     };
     Ok(Reply { to_user: vec![signed(&loaded)], ..Reply::to_model(resumed.for_hook(scope)) })
 }

@@ -1,6 +1,6 @@
 //! Starts a turn with no typing, after the user has cleared the conversation on a note that says `continue`.
 
-use crate::notes::{Note, OnResume};
+use crate::notes::Note;
 use crate::os::run::poll;
 use crate::say;
 use crate::session::State;
@@ -24,7 +24,7 @@ pub fn wake(ledger: &Ledger) -> Result<()> {
     else {
         return Ok(());
     };
-    if Note::read(&path)?.document.front.on_resume == Some(OnResume::Continue) {
+    if Note::read(&path)?.document.front.goes_on() {
         write!(std::io::stderr(), "{}", say::recovery::go_on_from(&path))?;
         std::process::exit(START_A_TURN);
     }

@@ -131,9 +131,9 @@ impl Doctor<'_> {
     fn ledgers(&mut self) {
         // If the folder cannot be listed, the check of the state folder has already said so.
         for ledger in Ledger::all(&self.scope.paths).unwrap_or_default().iter().take(RECENT_LEDGERS) {
-            match unreadable_lines(ledger) {
-                Ok(0) => {}
-                Ok(count) => self.add(Grade::Warning, "ledgers", say::unreadable_lines(&ledger.path, count)),
+            match damage(ledger) {
+                Ok(None) => {}
+                Ok(Some(warning)) => self.add(Grade::Warning, "ledgers", warning),
                 Err(error) => self.add_result("ledgers", Err(error)),
             }
         }
@@ -212,11 +212,11 @@ fn writable(paths: &Paths) -> Result<String> {
     Ok(say::writable(folder))
 }
 
-fn unreadable_lines(ledger: &Ledger) -> Result<usize> {
+fn damage(ledger: &Ledger) -> Result<Option<String>> {
     let _lock = ledger
         .lock(Duration::from_millis(500))?
         .with_context(|| say::lock_is_stuck(&system::is_locked(&ledger.path)))?;
-    ledger.unreadable_lines()
+    ledger.damage()
 }
 
 /// The first word that `program` prints with a number in it. `None` if it is not installed, or does not say.

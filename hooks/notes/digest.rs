@@ -34,8 +34,10 @@ pub struct Digest {
     /// The folder in which the session started.
     pub folder: Option<PathBuf>,
     pub last_folder: Option<PathBuf>,
+    pub open_question: Option<String>,
     pub tasks: Vec<Task>,
     pub live_goal: Option<String>,
+    pub has_had_a_goal: bool,
     /// For a sender, the name of the operator through whom the user speaks.
     operator: Option<String>,
     /// When each job started and what it is, by its id.
@@ -102,8 +104,9 @@ impl Digest {
                 self.folder.get_or_insert_with(|| folder.clone());
                 self.last_folder = Some(folder);
             }
+            Record::OpenQuestion(text) => self.open_question = Some(text),
             Record::Tasks(tasks) => self.tasks = tasks,
-            Record::Goal(goal) => self.live_goal = goal,
+            Record::Goal(goal) => (self.live_goal, self.has_had_a_goal) = (goal, true),
             Record::FileChanged(path) => {
                 self.files.shift_remove(&path);
                 if self.files.len() < MOST_FILES {

@@ -28,12 +28,7 @@ pub fn named(scope: &Scope, reference: &str) -> Result<Note> {
     }
     let name = reference.strip_suffix(".md").unwrap_or(reference);
     let folder = NotesFolder::of(scope)?;
-    let mut notes = if name.contains('@') {
-        folder.history()?
-    } else {
-        name.parse::<Slug>()?;
-        folder.notes()?
-    };
+    let mut notes = if name.contains('@') { folder.history()? } else { folder.notes()? };
     let has_exact_name = notes.iter().any(|note| note.name() == name);
     notes.retain(|note| if has_exact_name { note.name() == name } else { note.slug() == name });
     // A team's notes share a slug, so the caller's own role goes first.

@@ -94,6 +94,11 @@ pub struct Front {
 }
 
 impl Front {
+    /// Whether a session that loads the note starts on it with no prompt.
+    pub fn goes_on(&self) -> bool {
+        self.on_resume == Some(OnResume::Continue) && self.status != Status::Done
+    }
+
     /// The front matter, and where the text after it starts.
     pub fn parse(text: &str) -> (Self, usize) {
         let mut front = Self::default();

@@ -32,7 +32,7 @@ impl Seen {
         let mut state = State::default();
         if let Some(ledger) = session.as_ref().map(|session| scope.paths.ledger(session)) {
             anyhow::ensure!(
-                ledger.unreadable_lines().with_context(say::ledger_unread)? == 0,
+                ledger.damage().with_context(say::ledger_unread)?.is_none(),
                 say::ledger_unread()
             );
             state = ledger.read()?;

@@ -24,6 +24,8 @@ sentences! {
          continue if you are in the middle of work, and wait if the next move is the user's or nothing is left.";
 
     users_words_heading() => "The user's words";
+    /// A rewind shows in a transcript only once the next prompt has been written there.
+    may_be_rewound() => "(If the last of these are not in your conversation, the user rewound them: leave them out.)";
     answered(question: &str, answer: &str) => "Asked \"{question}\", answered: {answer}";
     on_refusing(words: &str) => "On refusing a tool call: {words}";
     relayed(operator: &str, words: &str) => "Through {operator}: {words}";

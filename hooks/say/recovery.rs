@@ -14,6 +14,7 @@ sentences! {
         "handoff: the conversation was compacted. What follows is exact, the newest first, and goes before the \
          summary where they differ. `handoff recall WORDS` searches all that was said.";
     took_up(note: &Path) => "This session took up the note {}.", note.display();
+    saved_earlier(note: &Path) => "This session saved the note {}, whose decisions and loose ends are below too.", note.display();
     loose_ends_heading() => "Inherited loose ends and unfinished tasks";
     decisions_heading() => "Inherited decisions";
     items_heading() => "Items still open";

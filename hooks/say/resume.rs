@@ -33,6 +33,10 @@ sentences! {
     only_report() =>
         "The last session was waiting for the user. Say where things stand, and stop. Start nothing under Next \
          until they ask.";
+    author_went_on(prompt: &str, reply: &str) =>
+        "The note's session went on after saving it, so Next may be done or called off. What came later goes first: \
+         check git, and use `handoff recall WORDS`. The user's last words there: {:?}. Its last reply: {:?}.",
+        crate::text::one_line(prompt, 500), crate::text::one_line(reply, 500);
     live_goal(condition: &str) =>
         "The user's goal is not yet met: {}. If it is not set in this session, tell them.", one_line(condition, 500);
     give_closing_words(words: &str) =>

@@ -29,6 +29,7 @@ sentences! {
     left_out(names: &[String]) =>
         "the successor runs without these flags and restrictions of the old session, which could not be passed on: {}",
         one_line(&commas(names), 1500);
+    check_on(rule: &str, names: &AgentNames) => "any check on what {} allows by {rule}", names.product;
     has_no_messaging(role: Role, names: &AgentNames) =>
         "a team's {role} cannot hand off to {}, which has no messaging between sessions", names.product;
     nobody_asked_for(names: &AgentNames) =>
@@ -57,14 +58,17 @@ sentences! {
         "{} changed after it was saved; save it again with `handoff save --from` and that path", note.display();
     nothing_started() =>
         "no successor was started, and the old session keeps the work; mend this and run `handoff start` \
-         again, or type /clear there to go on from the note";
+         again with the same flags, or type /clear there to go on from the note";
     program_not_found(program: &str, settings: &Path) =>
         "`{program}` was not found on PATH; install it, or give its path as start.program in {}", settings.display();
+    needs_a_multiplexer(multiplexers: &str, names: &AgentNames) =>
+        "{} can be started only from inside {multiplexers}; or open `{}` yourself and type `{} --resume`",
+        names.product, names.program, names.skill;
     no_such_folder(folder: &Path) => "the folder {} does not exist", folder.display();
     launch_failed(why: &str, pane: &Pane, last_lines: &str) =>
         "{why}\nThe new {pane} is left to the user, and a session that starts there late stands down. Its last \
          lines:\n{last_lines}\nTell the user. To go on: deal with what it shows, close it, and run `handoff \
-         start` again; or type /clear in the old session.";
+         start` again with the same flags; or type /clear in the old session.";
     screen_unreadable(error: &anyhow::Error) => "(not readable: {error:#})";
 
     // What the new pane shows if it cannot become the successor.

@@ -94,6 +94,14 @@ free_id!(
     CallId
 );
 
+impl SessionId {
+    /// Enough of its start to tell it from the others. A UUID of version 7 begins with the time, to the millisecond.
+    pub fn short(&self) -> String {
+        let begins_with_the_time = self.as_str().get(13..15) == Some("-7");
+        self.as_str().chars().take(if begins_with_the_time { 13 } else { 8 }).collect()
+    }
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct BadId {
     pub text: String,
@@ -154,6 +162,16 @@ mod tests {
         for bad in ["", "..", "../x", "a/b", "-rf", ".x", "a b", "a\n", &"x".repeat(200)] {
             assert!(bad.parse::<SessionId>().is_err(), "{bad:?}");
         }
+    }
+
+    #[test]
+    fn sessions_of_the_same_minute_have_different_short_ids() {
+        let short = |id: &str| id.parse::<SessionId>().unwrap().short();
+        assert_ne!(
+            short("01a2b6eb-1111-7000-8000-000000000000"),
+            short("01a2b6eb-2222-7000-8000-000000000000")
+        );
+        assert_eq!(short("8e4b9453-5e5d-4d8d-8339-588d6c788b81"), "8e4b9453");
     }
 
     #[test]

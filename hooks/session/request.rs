@@ -28,23 +28,49 @@ pub struct Wishes {
 
 impl Request {
     pub fn read(arguments: &str) -> Self {
+        let arguments = arguments.replace("--with=", "--with ");
         let mut words: Vec<&str> = arguments.split_whitespace().collect();
         if words.first().is_some_and(|first| OTHER_JOBS.contains(first)) {
             return Self::Other;
         }
-        if words.contains(&"--auto") {
-            return Self::Auto(!words.iter().any(|word| ["--off", "off"].contains(word)));
+        if words.first() == Some(&"--auto") || words == ["--off", "--auto"] {
+            return Self::Auto(!words.iter().take(2).any(|word| ["--off", "off"].contains(word)));
         }
-        let stay = words.contains(&"--stay");
-        words.retain(|word| *word != "--stay");
-        let mut with = None;
-        if let Some(at) = words.iter().position(|word| word.starts_with("--with")) {
-            let flag = words.remove(at);
-            let name = flag.strip_prefix("--with=").or_else(|| (at < words.len()).then(|| words.remove(at)));
-            with = name.and_then(|name| name.to_lowercase().parse().ok());
+        // A flag counts before the guidance or after it. In the middle it is one of the user's words.
+        let (mut stay, mut with) = (false, None);
+        loop {
+            words = match words[..] {
+                ["--stay", ref rest @ ..] | [ref rest @ .., "--stay"] => {
+                    stay = true;
+                    rest.to_vec()
+                }
+                ["--with", name, ref rest @ ..] | [ref rest @ .., "--with", name] => {
+                    with = name.to_lowercase().parse().ok();
+                    rest.to_vec()
+                }
+                _ => break,
+            };
         }
         let slug = if let [only] = words[..] { only.parse().ok() } else { None };
         let guidance = (slug.is_none() && !words.is_empty()).then(|| words.join(" "));
         Self::HandOff(Wishes { slug, guidance, stay, with })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flag_among_the_users_words_is_guidance() {
+        for words in
+            ["focus on why merge --auto fails", "mention the --with-openssl flag", "say why --stay broke"]
+        {
+            let wishes = Wishes { guidance: Some(words.into()), ..Wishes::default() };
+            assert_eq!(Request::read(words), Request::HandOff(wishes));
+        }
+        let wishes =
+            Wishes { guidance: Some("be brief".into()), stay: true, with: "other".parse().ok(), slug: None };
+        assert_eq!(Request::read("--with=other be brief --stay"), Request::HandOff(wishes));
     }
 }

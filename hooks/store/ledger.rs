@@ -116,10 +116,11 @@ impl Ledger {
         self.load(false, visit).map(drop)
     }
 
-    pub fn unreadable_lines(&self) -> Result<usize> {
+    /// A warning if some lines cannot be read, since one of them may have been an item.
+    pub fn damage(&self) -> Result<Option<String>> {
         let mut count = 0;
         self.each_line(&mut |line| count += usize::from(line.is_none()))?;
-        Ok(count)
+        Ok((count > 0).then(|| crate::say::doctor::unreadable_lines(&self.path, count)))
     }
 
     fn load(&self, use_snapshot: bool, visit: &mut dyn FnMut(Option<&Line>)) -> Result<Loaded> {

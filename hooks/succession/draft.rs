@@ -1,7 +1,7 @@
 //! Begins a handoff, and tells the model all that it needs to write the note.
 
 use super::lists::Lists;
-use super::{save, takeover};
+use super::{save, successor, takeover};
 use crate::notes::digest::{Digest, Order};
 use crate::notes::{Note, WorkTree, carry, check, find, secrets};
 use crate::os::file;
@@ -14,14 +14,14 @@ use crate::session::role::Role;
 use crate::session::succession::Step;
 use crate::text::markdown::{fenced, under_headings};
 use crate::text::{clip, shell_word};
-use crate::{say, team};
+use crate::{harness, say, team};
 use anyhow::Result;
 use std::path::PathBuf;
 
 /// A client cuts a command's output at 30,000 characters.
 pub const ROOM_IN_OUTPUT: usize = 25_000;
 /// What the headings and the lines about what was left out may take.
-const OVERHEAD: usize = 1400;
+const OVERHEAD: usize = 1500;
 
 pub struct Instructions {
     /// Where the draft is to be written.
@@ -31,6 +31,9 @@ pub struct Instructions {
 
 /// The text keeps within `room` bytes, and says what it leaves out.
 pub fn draft(scope: &Scope, wishes: &Wishes, room: usize) -> Result<Instructions> {
+    if let Some(agent) = &wishes.with {
+        successor::check_role(&scope.state()?, harness::named(Some(agent.as_str())))?;
+    }
     if scope.session.is_some() {
         takeover::reclaim_from_the_dead(scope)?;
         scope.ledger()?.step(&Step::Drafted { slug: wishes.slug.clone() })?;
@@ -83,7 +86,10 @@ fn facts(scope: &Scope, state: &State, room: usize) -> String {
 
     let earlier = state.succession.notes.last().and_then(|saved| Note::read(&saved.path).ok());
     let earlier = earlier.map(|note| say::draft::repeat_earlier_note(&note.name())).unwrap_or_default();
-    let users_words = unread.unwrap_or_else(|| digest.users_words(room_left, Order::AsSaid));
+    let mut users_words = unread.unwrap_or_else(|| digest.users_words(room_left, Order::AsSaid));
+    if !digest.last_prompt().is_empty() {
+        users_words = format!("{}\n\n{}", users_words.trim_end(), say::draft::may_be_rewound());
+    }
     under_headings([(say::draft::users_words_heading(), users_words)])
         + &lists
         + &under_headings([(say::draft::earlier_note_heading(), earlier)])

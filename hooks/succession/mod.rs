@@ -14,7 +14,7 @@ pub mod rescue;
 pub mod resume;
 pub mod save;
 pub mod start;
-mod successor;
+pub mod successor;
 pub mod takeover;
 pub mod team_up;
 pub mod unfinished;

@@ -42,7 +42,7 @@ pub fn rescue(caller: &Scope, session: Option<SessionId>) -> Result<Saved> {
         };
     }
     scope.folder.clone_from(&digest.last_folder);
-    let slug = Slug::nearest(&format!("rescue-{:.8}", session.as_str()));
+    let slug = Slug::nearest(&format!("rescue-{}", session.short()));
     let on_resume = state.turn.is_unfinished().then_some(OnResume::Continue);
     let request = Request { slug: Some(slug), on_resume, machine_made: true, ..Request::default() };
     let mut saved = save::save(&scope, &Document::parse(text(&scope, &state, &digest)), request)?;

@@ -1,6 +1,7 @@
 //! Takes up a note, and says how things have moved since it was written.
 
 use super::takeover;
+use crate::notes::digest::Digest;
 use crate::notes::order::Author;
 use crate::notes::{INHERITED, LOOSE_ENDS, Note, OnResume, carry, drift, find, secrets};
 use crate::say;
@@ -55,6 +56,8 @@ pub fn resume(scope: &Scope, note: Note, take: Take) -> Result<Resumed> {
     let mut remarks: Vec<String> =
         unreadable.iter().map(|(line, why)| say::resume::unreadable_line(*line, why)).collect();
     remarks.extend(note.warning.clone());
+    // This is asked before the takeover, which changes the author's state.
+    let later_work = later_work(scope, &note)?;
     if scope.session.is_some() {
         remarks.extend(take_work(scope, &note, take)?);
         takeover::collect_late_items(scope)?;
@@ -68,10 +71,23 @@ pub fn resume(scope: &Scope, note: Note, take: Take) -> Result<Resumed> {
         drift: drift::describe(scope, &note),
         open_items: state.inbox.open().map(|entry| entry.item.id.clone()).collect(),
         late_items: late_items.join("\n"),
-        duties: duties(scope, &state, &note),
+        duties: duties(scope, &state, &note).into_iter().chain(later_work).collect(),
         remarks,
         note,
     })
+}
+
+/// What the note's author said and was told last, if it went on working after the save.
+fn later_work(scope: &Scope, note: &Note) -> Result<Option<String>> {
+    let Some(Author { session, state, .. }) = Author::of(scope, note)? else { return Ok(None) };
+    let went_on = !state.succession.note_is_fresh || !state.succession.is_under_way();
+    if !went_on || Some(&session) == scope.session.as_ref() {
+        return Ok(None);
+    }
+    // Without a transcript, the warning is still worth giving.
+    let digest = Digest::on_disk(&scope.with_session(&session, &state), &state).unwrap_or_default();
+    let reply = digest.last_reply.as_deref().unwrap_or_default();
+    Ok(Some(secrets::redact(&say::resume::author_went_on(digest.last_prompt(), reply))))
 }
 
 /// Takes the work from whichever session has it now. Returns a remark if it had to be left there.

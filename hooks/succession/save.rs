@@ -63,18 +63,22 @@ pub fn save(scope: &Scope, draft: &Document, request: Request) -> Result<Saved> 
     warnings.extend(carry::request_to_merge(&carried.kept));
     warnings.extend(carried.unknown.iter().map(|name| say::notes::retired_nothing(name)));
     warnings.extend(dropped_since_last_save(&state, draft, &carried));
+    if scope.session.is_some() {
+        warnings.extend(scope.ledger()?.damage()?);
+    }
     let tree = WorkTree::of(scope);
     warnings.extend(tree.failure.clone());
     let operator = team::operator_of(scope, &state);
     // A sender's path item, if it sends one, takes its first free number.
     let next_item = state.role().is_sender().then(|| state.next_item() + u64::from(operator.is_some()));
     let own_pane = if state.role() == Role::Solo { None } else { scope.own_pane(&state).ok() };
+    let front = front(scope, &state, draft, request, &tree)?;
+    // After `/clear`, or on a note that says `wait`, no client was given the goal, so none can say that it was met.
+    let is_still_inherited = !digest.has_had_a_goal && front.status != Status::Done;
+    let inherited_goal = if is_still_inherited { inherited_front(&state).live_goal } else { None };
+    let live_goal = digest.live_goal.as_deref().map(secrets::redact).or(inherited_goal);
     let facts = Facts {
-        front: Front {
-            next_item,
-            live_goal: digest.live_goal.as_deref().map(secrets::redact),
-            ..front(scope, &state, draft, request, &tree)?
-        },
+        front: Front { next_item, live_goal, ..front },
         state: &state,
         carried: &carried,
         planners: running_planners(scope, &state),
@@ -201,7 +205,7 @@ pub fn gather_from_ancestors(scope: &Scope, asked: Option<&Slug>) -> Result<()> 
 }
 
 /// The bullets of the session's last note, if that is still there.
-fn in_last_save(state: &State) -> Bullets {
+pub(super) fn in_last_save(state: &State) -> Bullets {
     let earlier = state.succession.notes.last().and_then(|saved| Note::read(&saved.path).ok());
     earlier.map(|note| carry::in_force(&note.document)).unwrap_or_default()
 }

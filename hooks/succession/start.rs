@@ -129,6 +129,12 @@ fn launch_successor(
     let in_background = options.in_background || old_pane.as_ref().is_some_and(Pane::is_in_the_background);
     if beside.is_none() && !in_background {
         ensure!(own || !caller.inside, crate::say::panes::not_in_a_multiplexer(&mux::names()));
+        if let Some(other) = options.agent.filter(|agent| agent.names().program != old.names().program) {
+            ensure!(
+                old.inside && state.advice.is_unasked,
+                say::needs_a_multiplexer(&mux::names(), other.names())
+            );
+        }
         return with_nowhere_to_start(old, state, note);
     }
 

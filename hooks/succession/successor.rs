@@ -1,7 +1,8 @@
 //! How a successor's client is started: as its predecessor's was, and allowed no more.
 
-use crate::harness::{Harness, LaunchOptions, Predecessor};
+use crate::harness::{Freedom, Harness, LaunchOptions, Predecessor};
 use crate::launch::{self, LaunchRequest, Variables};
+use crate::notes::digest::Digest;
 use crate::notes::{Note, OnResume, compose};
 use crate::os::process;
 use crate::say::succession as say;
@@ -70,7 +71,13 @@ impl Successor {
             (options.permission_mode, options.predecessor) =
                 (client.permission_mode.clone(), Some(predecessor));
         } else {
-            let permissions = old.harness.permissions(&old.paths, &old.project, &predecessor);
+            let mut permissions = old.harness.permissions(&old.paths, &old.project, &predecessor);
+            if permissions.freedom != Freedom::Unchecked {
+                let unchecked = how.agent.standing_approvals(&old.paths, &old.project);
+                permissions
+                    .restrictions
+                    .extend(unchecked.iter().map(|rule| say::check_on(rule, how.agent.names())));
+            }
             check_crossing(old, state, how.agent, &permissions.restrictions)?;
             (options.freedom, left_out) = (Some(permissions.freedom), permissions.restrictions);
         }
@@ -78,6 +85,10 @@ impl Successor {
         let worktree = front.worktree.as_deref().and_then(|root| old.project_in_worktree(Path::new(root)));
         let mut request =
             LaunchRequest::for_client(&new, worktree.as_ref().unwrap_or(&old.project), options, variables)?;
+        request.is_for_another_session = how.by_another_session;
+        if how.agent.names().program != old.names().program {
+            request.withhold(old.harness.key_variables(&old.paths));
+        }
         // The daemon of background sessions would give its own environment to every later one.
         if !how.in_background {
             request.environment.push(ticket);
@@ -100,13 +111,23 @@ fn temporary_name(old: &Scope, state: &State, plain: &str) -> String {
     names.find(|name| listed.iter().all(|client| client.name != *name)).unwrap_or_default()
 }
 
-/// `restrictions` are those that the other agent cannot keep.
-fn check_crossing(old: &Scope, state: &State, agent: &dyn Harness, restrictions: &[String]) -> Result<()> {
+pub fn check_role(state: &State, agent: &dyn Harness) -> Result<()> {
     ensure!(
         state.role() == Role::Solo || agent.can_join_a_team(),
         say::has_no_messaging(state.role(), agent.names())
     );
-    if old.inside && state.advice.is_unasked {
+    Ok(())
+}
+
+/// `restrictions` are those that the other agent cannot keep.
+fn check_crossing(old: &Scope, state: &State, agent: &dyn Harness, restrictions: &[String]) -> Result<()> {
+    check_role(state, agent)?;
+    // In the automatic mode nobody is watching, so the user must have named the agent in their last prompt.
+    let was_named = || {
+        let names_it = |digest: Digest| digest.last_prompt().to_lowercase().contains(agent.names().program);
+        Digest::on_disk(old, state).is_ok_and(names_it)
+    };
+    if old.inside && (state.advice.is_unasked || state.auto.is_on && !was_named()) {
         ensure!(
             old.policy.continue_with.as_deref() == Some(agent.names().program),
             say::nobody_asked_for(agent.names())

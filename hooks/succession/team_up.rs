@@ -23,6 +23,7 @@ pub enum Outcome {
     Started {
         pane: Pane,
         note: Option<PathBuf>,
+        warnings: Vec<String>,
     },
 }
 
@@ -58,13 +59,13 @@ pub fn bring_up(scope: &Scope, role: &TeamRole, options: &start::Options, is_aut
         return start_without_a_predecessor(scope, role, options, is_auto);
     };
     let note = unfinished::current_note(scope, &last.session)?;
-    let Started::Successor { session, pane, .. } = start::start_from(scope, &note, options)? else {
+    let Started::Successor { session, pane, warnings, .. } = start::start_from(scope, &note, options)? else {
         bail!(say::panes::not_in_a_multiplexer(&mux::names()));
     };
     if is_auto {
         auto::switch(&scope.of_session(&session)?, true)?;
     }
-    Ok(Outcome::Started { pane, note: Some(note.path) })
+    Ok(Outcome::Started { pane, note: Some(note.path), warnings })
 }
 
 /// Whether the member's pane was opened so lately that it may still show only a shell.
@@ -96,5 +97,5 @@ fn start_without_a_predecessor(
         request.open(scope, &launch::new_token()?, &scope.callers_pane()?, &name, false)?
     };
     roster::write(scope, &name, &Place::Starting(pane.clone()))?;
-    Ok(Outcome::Started { pane, note })
+    Ok(Outcome::Started { pane, note, warnings: Vec::new() })
 }

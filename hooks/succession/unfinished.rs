@@ -77,7 +77,7 @@ pub fn current_note(scope: &Scope, session: &SessionId) -> Result<Note> {
 
 impl Unfinished {
     pub fn name(&self) -> String {
-        self.state.plain_name().map_or_else(|| format!("{:.8}", self.session.as_str()), str::to_owned)
+        self.state.plain_name().map_or_else(|| self.session.short(), str::to_owned)
     }
 
     /// One line for the user of a new session.
@@ -93,11 +93,11 @@ impl Unfinished {
             format!("handoff start {}", shell_word(&self.name()))
         };
         let since = Utc::now() - self.state.last_event.unwrap_or_default();
-        Ok(say::unfinished_session(
-            &self.name(),
-            since,
-            &crate::notes::secrets::redact(digest.last_prompt()),
-            &command,
-        ))
+        let inherited = self.state.inherited.note.as_deref().and_then(|path| Note::read(path).ok());
+        let goal = match (digest.last_prompt(), &inherited) {
+            ("", Some(note)) => note.document.goal(),
+            (prompt, _) => prompt,
+        };
+        Ok(say::unfinished_session(&self.name(), since, &crate::notes::secrets::redact(goal), &command))
     }
 }

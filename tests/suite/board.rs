@@ -202,3 +202,18 @@ fn team_up_starts_what_is_missing_and_brings_a_team_back_with_its_items(kind: Ki
         [&json!(["planner-m7-1"]), &json!("operator-m7")]
     );
 }
+
+#[test]
+fn a_dialogs_question_is_given_in_full_and_all_names_the_projects() {
+    let lab = Lab::new();
+    let mux = Mux::with_stand_in_client(&lab, Kind::HerdrStandIn);
+    let (session, client) = mux.client("s", "orchestrator-billing-v2");
+    let input = json!({"questions": [{"question": "CSV or JSON?"}]});
+    let call = json!({"type": "tool_use", "id": "t1", "name": "AskUserQuestion", "input": input});
+    session.row(json!({"type": "assistant", "message": {"content": [call]}}));
+    client.list_as(&lab, session.name.as_deref(), "waiting");
+    assert_has(
+        &lab.cli(&["board", "--all"]).ok(),
+        &["CSV or JSON?", &format!("{}:\norchestrator-billing-v2 ", lab.project.display())],
+    );
+}

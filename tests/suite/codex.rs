@@ -137,7 +137,8 @@ fn a_crossing_is_no_looser_and_takes_no_key_along(kind: Kind) {
     let mux = Mux::with_stand_in_client(&lab, kind);
     lab.stand_in("codex");
     lab.write(".claude/settings.json", json!({"permissions": {"deny": ["Read(.env)"]}}).to_string());
-    let (planner, _) = mux.client("p", "planner-m7");
+    let (_operator, (planner, _)) = (mux.client("o", "operator-m7"), mux.client("p", "planner-m7"));
+    assert_has(&planner.prompt("/handoff --with codex").model, &["no messaging"]);
     assert_has(
         &planner.try_save(&note("g", "none"), &["--start", "--with", "codex"]).exits(1),
         &["no messaging"],
@@ -153,6 +154,10 @@ fn a_crossing_is_no_looser_and_takes_no_key_along(kind: Kind) {
     let refused = old.try_save(&note("g", "none"), &["--start", "--with", "codex"]).exits(1);
     assert_has(&refused, &["only the user can send", "Read(.env)"]);
 
+    // In the automatic mode, a prompt about something else does not ask for a crossing.
+    old.prompt("fix the tests");
+    assert_has(&old.cli(&["start", "--with", "codex"]).exits(1), &["only the user can send"]);
+    old.row(json!({"type": "user", "message": {"content": "go to codex anyway"}}));
     old.prompt("go to codex anyway");
     let Starting { start, client } = Starting::by(&mux, &old, &["--with", "codex", "--timeout", "1"]);
     Ran::wait(start).exits(1);
@@ -162,4 +167,39 @@ fn a_crossing_is_no_looser_and_takes_no_key_along(kind: Kind) {
         ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "CLAUDE_CODE_SESSION_ID"].map(has),
         [true, false, false]
     );
+}
+
+#[test]
+fn a_permission_prompt_is_on_the_board() {
+    let lab = Lab::new();
+    let codex = Codex::new(&lab, "fork");
+    codex.hook("SessionStart.startup", json!({}));
+    codex.hook(
+        "PermissionRequest.apply-patch",
+        json!({"tool_name": "Bash", "tool_input": {"command": "git push"}}),
+    );
+    assert_eq!(lab.cli(&["board", "--json"]).json()["sessions"][0]["state"], "blocked");
+}
+
+#[test]
+fn a_crossing_back_names_what_is_looser_keeps_its_mode_and_takes_no_providers_key() {
+    let mut lab = Lab::new();
+    let home = lab.write("cx/config.toml", "[model_providers.own]\nenv_key = 'OWN_KEY'").with_file_name("");
+    lab.env.extend([("OWN_KEY".into(), "k".into()), ("CODEX_HOME".into(), home.display().to_string())]);
+    lab.write("project/.codex/rules/team.rules", "prefix_rule(pattern = ['rm'], decision = 'forbidden')");
+    lab.write(".claude/settings.json", json!({"permissions": {"allow": ["Bash(npm *)"]}}).to_string());
+    lab.configure("start.args = ['--permission-mode', 'bypassPermissions']");
+    let mux = Mux::with_stand_in_client(&lab, Kind::HerdrStandIn);
+    let codex = Codex::new(&lab, "fork");
+    codex.hook("SessionStart.startup", json!({}));
+    lab.write("project/n.md", note("g", "none"));
+    codex.cli(&["save", "--from", "n.md"]).ok();
+    codex.hook("SessionEnd.quit", json!({}));
+
+    let handoff = crate::support::system::shell_word(&executable("handoff"));
+    mux.run(&mux.first, &format!("{handoff} start main --with claude --timeout 1"));
+    let client = mux.next_resident();
+    assert_eq!(client.arguments[..3], ["--permission-mode", "acceptEdits", "--"]);
+    assert_eq!(["OWN_KEY", "CODEX_HOME"].map(|name| client.env.contains_key(name)), [false, true]);
+    assert_has(&lab.read(lab.session("c").ledger()), &["team.rules", "Bash(npm *)"]);
 }

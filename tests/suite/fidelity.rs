@@ -239,3 +239,30 @@ fn finished_work_starts_no_successor_unless_it_is_asked_for(kind: Kind) {
     assert_eq!(mux.panes(), panes);
     Starting::by(&mux, &old, &[]).acknowledge(&lab, "new");
 }
+
+#[test]
+fn a_model_from_the_environment_and_the_chosen_sources_of_settings_are_followed() {
+    let lab = Lab::new();
+    let mux = Mux::with_stand_in_client(&lab, Kind::HerdrStandIn);
+    lab.write(".claude/settings.json", json!({"model": "opus"}).to_string());
+    lab.write("project/.claude/settings.json", json!({"autoCompactWindow": 200_000}).to_string());
+    let old = launched(&mux, "old", "ANTHROPIC_MODEL=opusplan claude --setting-sources user");
+    assert_eq!(old.status()["context"]["limit"], 367_000);
+    old.save(&note("g", "none"));
+    let starting = Starting::by(&mux, &old, &[]);
+    assert_eq!(starting.client.flag("--model"), Some("opusplan"));
+    starting.acknowledge(&lab, "new");
+}
+
+#[test]
+fn a_senders_successor_in_the_background_has_none_of_the_operators_variables() {
+    let lab = Lab::new();
+    let mux = Mux::with_stand_in_client(&lab, Kind::HerdrStandIn);
+    let operator = launched(&mux, "o", "NPM_TOKEN=operators claude -n operator-m7");
+    let path = launched(&mux, "p", "GH_TOKEN=planners claude -n planner-m7").save(&note("g", "none"));
+    lab.script("recorder", "env >\"$HOME/given\"");
+    lab.configure("start.program = 'recorder'");
+    operator.cli(&["start", &path, "--background"]).exits(1);
+    assert_has(&lab.read("given"), &["GH_TOKEN=planners"]);
+    assert_lacks(&lab.read("given"), &["operators"]);
+}

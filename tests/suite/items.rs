@@ -159,3 +159,13 @@ fn a_question_about_a_planners_file_is_no_path_item() {
     let said = operator.receive("planner-m7", "planner-m7-1\nMay I edit /repo/docs/task-planner.md");
     assert_has(&said.model, &["question 1"]);
 }
+
+#[test]
+fn a_damaged_ledger_is_never_taken_for_one_with_no_items() {
+    let lab = Lab::new();
+    let session = lab.started("s", "operator-m7");
+    session.receive("planner-m7", "planner-m7-1\nWhich port?");
+    lab.write(session.ledger(), lab.read(session.ledger()).replace("Which port?", "\""));
+    assert_has(&session.cli(&["item", "list"]).stderr, &["1 unreadable line"]);
+    assert_has(&session.try_save(&crate::support::note("g", "none"), &[]).stderr, &["1 unreadable line"]);
+}

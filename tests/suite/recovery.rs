@@ -177,3 +177,43 @@ fn a_crashed_sender_comes_back_under_its_name_with_one_command(kind: Kind) {
     assert_eq!(new.status()["role"], "planner");
     assert!(mux.has(client.pane()));
 }
+
+#[test]
+fn a_note_whose_session_went_on_comes_with_what_was_said_later() {
+    let lab = Lab::new();
+    let old = lab.started("old", "");
+    let path = old.save(&note("g", "- CSV only."));
+    says(&old, "Never run the migration again.");
+    assert_has(&old.start("compact").model, &["CSV only.", &path]);
+    old.hook("SessionEnd.exit", json!({}));
+    let resumed = lab.started("new", "").cli(&["resume", &path]).ok();
+    assert_has(&resumed, &["went on after saving", "Never run the migration again."]);
+}
+
+#[test]
+fn a_goal_outlives_a_clear_until_the_work_is_done_and_done_work_starts_no_turn() {
+    let lab = Lab::new();
+    let old = lab.started("old", "");
+    old.row(json!({"type": "attachment", "attachment": {"type": "goal_status", "condition": "CI is green"}}));
+    old.save(&note("g", "none"));
+    let (next, _) = old.clear("next");
+    let path = next.save(&note("g", "none"));
+    assert_has(&lab.read(&path), &["live-goal", "CI is green"]);
+    next.try_save(&note("g", "none"), &["--status", "done", "--on-resume", "continue"]).ok();
+    assert_lacks(&lab.read(&path), &["live-goal"]);
+    let said = next.clear("last").1.user;
+    assert_has(&said, &["loaded"]);
+    assert_lacks(&said, &["going on"]);
+}
+
+#[test]
+fn a_successor_that_dies_before_any_prompt_is_shown_with_its_notes_goal() {
+    let lab = Lab::new();
+    let path = lab.started("old", "").save(&note("Ship the export.", "none"));
+    let new = lab.started("new", "");
+    new.cli(&["resume", &path]).ok();
+    new.prompt("go");
+    new.idle();
+    new.hook("StopFailure.rate-limit", json!({}));
+    assert_has(&lab.session("morning").start("startup").user, &["stopped in mid-turn", "Ship the export."]);
+}

@@ -54,8 +54,10 @@ pub fn command_line(paths: &Paths, folder: &Path, options: &LaunchOptions) -> Re
     let mut line = CommandLine::default();
     let old = inherited_flags(folder, options);
     let old_value = |name| flags::value_of(&old, name).map(str::to_owned);
-    let alias =
-        old_value("--model").or_else(|| options.predecessor.as_ref().and(settings::model(paths, folder)));
+    let alias = old_value("--model").or_else(|| {
+        let by_variable = options.predecessor.as_ref()?.launch.variable("ANTHROPIC_MODEL");
+        by_variable.map(str::to_owned).or_else(|| settings::model(paths, folder))
+    });
     let mapped_mode = options.freedom.map(|freedom| super::permissions::mode_for(freedom).to_owned());
     let permission_mode =
         mapped_mode.or(options.permission_mode.clone()).or_else(|| old_value("--permission-mode"));
@@ -99,7 +101,14 @@ pub fn command_line(paths: &Paths, folder: &Path, options: &LaunchOptions) -> Re
     }
     let settings = settings.into_flag(paths, &mut all)?;
     line.arguments.extend(all.into_iter().flat_map(Flag::into_words));
-    line.arguments.extend_from_slice(&options.arguments);
+    let sets_the_mode = |flag: &Flag| ["--permission-mode", SKIP_PERMISSIONS].contains(&flag.name.as_str());
+    if options.freedom.is_some() && configured.iter().any(sets_the_mode) {
+        // Work from another agent comes with its mode, which these must not loosen.
+        line.arguments
+            .extend(configured.into_iter().filter(|flag| !sets_the_mode(flag)).flat_map(Flag::into_words));
+    } else {
+        line.arguments.extend_from_slice(&options.arguments);
+    }
     line.arguments.extend(settings.into_iter().flat_map(Flag::into_words));
     if let Some(prompt) = options.goal.as_ref().map(|goal| format!("/goal {goal}")).or(options.prompt.clone())
     {

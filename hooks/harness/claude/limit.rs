@@ -17,6 +17,7 @@ const WINDOW_VARIABLE: &str = "CLAUDE_CODE_AUTO_COMPACT_WINDOW";
 const PERCENT_VARIABLE: &str = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE";
 const RESPONSE_VARIABLE: &str = "CLAUDE_CODE_MAX_OUTPUT_TOKENS";
 const FLAG: &str = "--autocompact";
+const SOURCES_FLAG: &str = "--setting-sources";
 const WINDOW_KEY: &str = "autoCompactWindow";
 const ENABLED_KEY: &str = "autoCompactEnabled";
 
@@ -53,8 +54,10 @@ fn size(text: &str) -> Option<u64> {
 pub fn from_flags(folder: &Path, all: &[Flag]) -> Value {
     let given = flags::value_of(all, "--settings").and_then(|value| settings::given_by_flag(folder, value));
     let mut kept = Value::Null;
-    if let Some(value) = flags::value_of(all, FLAG) {
-        kept[FLAG] = json!(value);
+    for flag in [FLAG, SOURCES_FLAG] {
+        if let Some(value) = flags::value_of(all, flag) {
+            kept[flag] = json!(value);
+        }
     }
     let given = given.unwrap_or_default();
     for key in [WINDOW_KEY, ENABLED_KEY].into_iter().filter(|&key| !given[key].is_null()) {
@@ -70,7 +73,8 @@ pub fn read(paths: &Paths, project: &Path, client: &Client, own_window: Option<u
     let marks = ["autoCompact", "COMPACT", RESPONSE_VARIABLE];
     let mut files = settings::managed(&marks);
     files.extend(client.launch.as_ref().map(|launch| launch.compaction.clone()));
-    files.extend(settings::own_files(paths, project, &marks));
+    let sources = client.launch.as_ref().and_then(|launch| launch.compaction[SOURCES_FLAG].as_str());
+    files.extend(settings::own_files(paths, project, sources, &marks));
     limit(client, &files, own_window)
 }
 

@@ -93,6 +93,10 @@ impl Harness for Claude {
         true
     }
 
+    fn standing_approvals(&self, paths: &Paths, project: &Path) -> Vec<String> {
+        permissions::standing_approvals(paths, project)
+    }
+
     fn permissions(&self, paths: &Paths, project: &Path, old: &Predecessor) -> Permissions {
         permissions::of(paths, project, old)
     }

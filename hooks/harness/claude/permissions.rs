@@ -1,6 +1,6 @@
 //! What a session is allowed, in the terms in which two agents can be compared.
 
-use super::{flags, settings};
+use super::{allowed, flags, settings};
 use crate::harness::{Freedom, Permissions, Predecessor};
 use crate::store::Paths;
 use std::path::Path;
@@ -46,6 +46,17 @@ pub fn of(paths: &Paths, project: &Path, old: &Predecessor) -> Permissions {
     restrictions.sort();
     restrictions.dedup();
     Permissions { freedom, restrictions }
+}
+
+pub fn standing_approvals(paths: &Paths, project: &Path) -> Vec<String> {
+    let (files, ours) = (settings::mentioning(paths, project, "permissions"), allowed::rules());
+    let rules = files.iter().filter_map(|file| file["permissions"]["allow"].as_array()).flatten();
+    let acts = |rule: &&str| ["Bash", "Edit", "Write"].iter().any(|tool| rule.starts_with(tool));
+    let others = rules
+        .filter_map(|rule| rule.as_str())
+        .filter(acts)
+        .filter(|rule| !ours.iter().any(|own| own == rule));
+    others.map(str::to_owned).collect()
 }
 
 /// The nearest mode that is no looser.

@@ -36,16 +36,22 @@ pub(super) fn managed_in(folder: &Path, marks: &[&str]) -> Vec<Value> {
     files.filter_map(|path| parse_if_marked(&path, marks)).collect()
 }
 
-/// The project's and the user's settings files that have any of `marks`, in order of precedence.
-pub fn own_files(paths: &Paths, project: &Path, marks: &[&str]) -> Vec<Value> {
+/// The project's and the user's settings files that have any of `marks`, in order of precedence. `sources` is
+/// the client's list of those that it loads, if it was given one.
+pub fn own_files(paths: &Paths, project: &Path, sources: Option<&str>, marks: &[&str]) -> Vec<Value> {
     let folder = project.join(FOLDER);
-    let files = [folder.join("settings.local.json"), folder.join("settings.json"), user_file(paths)];
-    files.iter().filter_map(|path| parse_if_marked(path, marks)).collect()
+    let files = [
+        ("local", folder.join("settings.local.json")),
+        ("project", folder.join("settings.json")),
+        ("user", user_file(paths)),
+    ];
+    let loaded = files.iter().filter(|(source, _)| sources.is_none_or(|list| list.contains(source)));
+    loaded.filter_map(|(_, path)| parse_if_marked(path, marks)).collect()
 }
 
 /// All the settings files that mention `key`, in order of precedence.
 pub fn mentioning(paths: &Paths, project: &Path, key: &str) -> Vec<Value> {
-    [managed(&[key]), own_files(paths, project, &[key])].concat()
+    [managed(&[key]), own_files(paths, project, None, &[key])].concat()
 }
 
 /// The model that a custom subagent's definition gives it.

@@ -106,6 +106,13 @@ struct Input {
     description: String,
     cron: String,
     prompt: String,
+    questions: Vec<Question>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Question {
+    question: String,
 }
 
 /// The ids by which tools name the work that they leave running.
@@ -164,6 +171,10 @@ pub fn read(path: &Path, is_wanted: &dyn Fn(&[u8]) -> bool, visit: &mut dyn FnMu
             }
         }
     })?;
+    if let Some((_, call)) = pending_calls.pop().filter(|(_, call)| call.name == "AskUserQuestion") {
+        let questions: Vec<String> = call.input.questions.into_iter().map(|asked| asked.question).collect();
+        visit(Record::OpenQuestion(questions.join("\n")));
+    }
     visit(Record::Tasks(tasks.into_tasks()));
     Ok(())
 }

@@ -32,8 +32,13 @@ pub fn read(json: &str) -> serde_json::Result<Option<HookInput>> {
         "PostToolUse" => {
             HookEvent::ToolUsed(ToolUse { call: fields.get("tool_use_id"), tool: tool(&fields) })
         }
-        "PermissionRequest" if fields.text("tool_name") == "apply_patch" => {
-            HookEvent::Asking(Permission::Files(patched_files(&fields.get::<Input>("tool_input").command)))
+        "PermissionRequest" => {
+            let command = fields.get::<Input>("tool_input").command;
+            if fields.text("tool_name") == "apply_patch" && command.contains(".drafts/") {
+                HookEvent::Asking(Permission::Files(patched_files(&command)))
+            } else {
+                HookEvent::Blocked
+            }
         }
         "Stop" => HookEvent::TurnEnded(TurnEnd {
             reply: fields.text("last_assistant_message"),

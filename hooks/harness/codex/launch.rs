@@ -3,13 +3,11 @@
 use super::rollout::{self, TurnSettings};
 use super::{NAMES, limit};
 use crate::harness::{CommandLine, Freedom, LaunchOptions, Permissions, Predecessor};
-use crate::os::file::{self, MIB};
 use crate::os::process::Invocation;
 use crate::say;
 use crate::session::client::LaunchFacts;
 use anyhow::{Result, ensure};
 use serde_json::Value;
-use std::path::Path;
 
 const WITH_A_VALUE: [&str; 18] = [
     "-a",
@@ -103,7 +101,7 @@ fn settings_of(old: &Predecessor) -> TurnSettings {
     }
 }
 
-pub fn permissions(home: &Path, old: &Predecessor) -> Permissions {
+pub fn permissions(old: &Predecessor) -> Permissions {
     let settings = settings_of(old);
     let freedom = match (settings.sandbox.as_deref(), settings.approval.as_deref()) {
         (Some("danger-full-access"), Some("never")) => Freedom::Unchecked,
@@ -116,17 +114,7 @@ pub fn permissions(home: &Path, old: &Predecessor) -> Permissions {
     let may_restrict = |(name, value): &Flag| {
         !HARMLESS.contains(&name.as_str()) && !value.as_ref().is_some_and(|value| value.starts_with(EFFORT))
     };
-    let mut restrictions: Vec<String> =
-        passed_on(&old.launch).filter(may_restrict).map(|(name, _)| name).collect();
-    for path in file::list_of(&home.join("rules"), "rules").unwrap_or_default() {
-        // A file that cannot be read may forbid anything.
-        let rules = file::read_text(&path, MIB).ok().flatten();
-        if rules
-            .is_none_or(|rules| ["forbidden", "prompt"].iter().any(|decision| rules.text.contains(decision)))
-        {
-            restrictions.push(path.display().to_string());
-        }
-    }
+    let restrictions = passed_on(&old.launch).filter(may_restrict).map(|(name, _)| name).collect();
     Permissions { freedom, restrictions }
 }
 

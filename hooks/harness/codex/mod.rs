@@ -5,6 +5,7 @@ mod hooks;
 mod launch;
 mod limit;
 mod rollout;
+mod settings;
 
 use super::{
     Background, CommandLine, Environment, Harness, HookInput, Installer, LaunchOptions, ListedClient,
@@ -36,8 +37,10 @@ pub const NAMES: AgentNames = AgentNames {
     second_opinion: "claude -p",
 };
 
+pub const HOME_VARIABLE: &str = "CODEX_HOME";
+
 fn home(paths: &Paths) -> PathBuf {
-    env::path("CODEX_HOME").unwrap_or_else(|| paths.home.join(".codex"))
+    env::path(HOME_VARIABLE).unwrap_or_else(|| paths.home.join(".codex"))
 }
 
 pub struct Codex;
@@ -64,8 +67,22 @@ impl Harness for Codex {
         false
     }
 
-    fn permissions(&self, paths: &Paths, _project: &Path, old: &Predecessor) -> Permissions {
-        launch::permissions(&home(paths), old)
+    fn permissions(&self, paths: &Paths, project: &Path, old: &Predecessor) -> Permissions {
+        let mut permissions = launch::permissions(old);
+        permissions.restrictions.extend(settings::rule_files(
+            &home(paths),
+            project,
+            &["forbidden", "prompt"],
+        ));
+        permissions
+    }
+
+    fn standing_approvals(&self, paths: &Paths, project: &Path) -> Vec<String> {
+        settings::rule_files(&home(paths), project, &["allow"])
+    }
+
+    fn key_variables(&self, paths: &Paths) -> Vec<String> {
+        settings::key_variables(&home(paths))
     }
 
     fn has_written(&self, transcript: &Path) -> bool {
