@@ -1,6 +1,6 @@
 //! What has happened since some time.
 
-use super::{MOST_READ, label};
+use super::MOST_READ;
 use crate::dispatch::tokens::{self, Period, Totals};
 use crate::scope::Scope;
 use crate::session::count::CountEvent;
@@ -59,7 +59,7 @@ pub fn read(scope: &Scope, all: &[Summary], since: Option<DateTime<Utc>>) -> His
 
     let mut chains: IndexMap<SessionId, ChainTokens> = IndexMap::new();
     for summary in active.into_iter().take(MOST_READ).rev() {
-        let (name, mut state) = (label(&summary.session, summary.name.as_deref()), State::default());
+        let (name, mut state) = (summary.session.label(summary.name.as_deref()), State::default());
         let read = scope.paths.ledger(&summary.session).each_line(&mut |line| {
             line.into_iter().for_each(|line| history.add(&name, &mut state, line));
         });

@@ -47,11 +47,6 @@ pub struct Row {
     pub auto: bool,
 }
 
-/// What a session is called on the board, and in the commands that the board gives.
-pub fn label(session: &SessionId, name: Option<&str>) -> String {
-    name.map_or_else(|| session.short(), str::to_owned)
-}
-
 /// Without `since`, the history starts at the user's last typed prompt.
 pub fn read(scope: &Scope, everywhere: bool, since: Option<DateTime<Utc>>) -> Result<Board> {
     let all = if everywhere { index::all(&scope.paths)? } else { scope.sessions_here()? };
@@ -68,8 +63,8 @@ pub fn read(scope: &Scope, everywhere: bool, since: Option<DateTime<Utc>>) -> Re
             // A command with a name that two projects have could reach the wrong session.
             let is_a_namesake =
                 |other: &&Summary| other.name == summary.name && other.project != summary.project;
-            let name = row.name.as_deref().filter(|_| !(everywhere && shown.iter().any(is_a_namesake)));
-            waiting.extend(waiting::of(&scope, &label(&row.session, name), &row, &state));
+            let name = if everywhere && shown.iter().any(is_a_namesake) { None } else { row.name.as_deref() };
+            waiting.extend(waiting::of(&scope, &row.session.label(name), &row, &state));
             sessions.push(row);
         }
     }

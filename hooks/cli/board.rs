@@ -2,7 +2,7 @@
 
 use super::out::{self, BAD, GOOD, HEADING, Out, WARNING, paint, table};
 use super::tokens::time;
-use crate::board::{self, Board, History, Row, Waiting, label};
+use crate::board::{self, Board, History, Row, Waiting};
 use crate::say::board as say;
 use crate::say::recovery::age;
 use crate::scope::Scope;
@@ -82,34 +82,15 @@ fn sessions(rows: &[Row], everywhere: bool) -> String {
     if rows.is_empty() {
         return say::no_sessions();
     }
-    let name = |row: &Row| label(&row.session, row.name.as_deref());
-    let lay_out = |name_width: usize| {
-        let cells = |row: &Row| {
-            [
-                narrowed(&name(row), name_width),
-                row.role.to_string(),
-                format!(
-                    "{} {}",
-                    row.state.name(),
-                    row.since.map(|since| age(Utc::now() - since)).unwrap_or_default()
-                ),
-                context(row),
-                format!("{}/{}", row.posts, row.closes),
-                narrowed(row.pane.as_ref().map_or("-", |pane| pane.as_str()), 8),
-            ]
-        };
-        table(["SESSION", "ROLE", "STATE", "CONTEXT", "P/C", "PANE"], rows.iter().map(cells))
-    };
     // The names get whatever room the other columns leave.
-    let widest = |text: &str| anstream::adapter::strip_str(text).to_string().lines().map(str::width).max();
-    let table = lay_out(
-        (LEAST_NAME + WIDTH).saturating_sub(widest(&lay_out(LEAST_NAME)).unwrap_or(0)).max(LEAST_NAME),
-    );
+    let narrowest = anstream::adapter::strip_str(&table_of(rows, LEAST_NAME)).to_string();
+    let to_spare = WIDTH.saturating_sub(narrowest.lines().map(str::width).max().unwrap_or(0));
+    let table = table_of(rows, LEAST_NAME + to_spare);
     let mut lines = table.lines();
     let mut drawn = vec![lines.next().unwrap_or_default().to_owned()];
     let mut by_project: IndexMap<Option<&Path>, Vec<String>> = IndexMap::new();
     for (line, row) in lines.zip(rows) {
-        let project = row.project.as_deref().filter(|_| everywhere);
+        let project = if everywhere { row.project.as_deref() } else { None };
         by_project.entry(project).or_default().push(paint(style_of(row.state), line));
     }
     for (project, lines) in by_project {
@@ -117,6 +98,24 @@ fn sessions(rows: &[Row], everywhere: bool) -> String {
         drawn.extend(lines);
     }
     drawn.join("\n")
+}
+
+fn table_of(rows: &[Row], name_width: usize) -> String {
+    let cells = |row: &Row| {
+        [
+            narrowed(&row.session.label(row.name.as_deref()), name_width),
+            row.role.to_string(),
+            format!(
+                "{} {}",
+                row.state.name(),
+                row.since.map(|since| age(Utc::now() - since)).unwrap_or_default()
+            ),
+            context(row),
+            format!("{}/{}", row.posts, row.closes),
+            narrowed(row.pane.as_ref().map_or("-", |pane| pane.as_str()), 8),
+        ]
+    };
+    table(["SESSION", "ROLE", "STATE", "CONTEXT", "P/C", "PANE"], rows.iter().map(cells))
 }
 
 /// The text on one line of at most `columns` columns.

@@ -95,6 +95,11 @@ free_id!(
 );
 
 impl SessionId {
+    /// What a session with this name, or with none, is called for the user and in the commands that they are given.
+    pub fn label(&self, name: Option<&str>) -> String {
+        name.map_or_else(|| self.short(), str::to_owned)
+    }
+
     /// Enough of its start to tell it from the others. A UUID of version 7 begins with the time, to the millisecond.
     pub fn short(&self) -> String {
         let begins_with_the_time = self.as_str().get(13..15) == Some("-7");

@@ -29,7 +29,7 @@ pub struct Wishes {
 impl Request {
     pub fn read(arguments: &str) -> Self {
         let arguments = arguments.replace("--with=", "--with ");
-        let mut words: Vec<&str> = arguments.split_whitespace().collect();
+        let words: Vec<&str> = arguments.split_whitespace().collect();
         if words.first().is_some_and(|first| OTHER_JOBS.contains(first)) {
             return Self::Other;
         }
@@ -37,21 +37,21 @@ impl Request {
             return Self::Auto(!words.iter().take(2).any(|word| ["--off", "off"].contains(word)));
         }
         // A flag counts before the guidance or after it. In the middle it is one of the user's words.
-        let (mut stay, mut with) = (false, None);
+        let (mut words, mut stay, mut with) = (&words[..], false, None);
         loop {
-            words = match words[..] {
-                ["--stay", ref rest @ ..] | [ref rest @ .., "--stay"] => {
+            words = match words {
+                ["--stay", rest @ ..] | [rest @ .., "--stay"] => {
                     stay = true;
-                    rest.to_vec()
+                    rest
                 }
-                ["--with", name, ref rest @ ..] | [ref rest @ .., "--with", name] => {
+                ["--with", name, rest @ ..] | [rest @ .., "--with", name] => {
                     with = name.to_lowercase().parse().ok();
-                    rest.to_vec()
+                    rest
                 }
                 _ => break,
             };
         }
-        let slug = if let [only] = words[..] { only.parse().ok() } else { None };
+        let slug = if let [only] = words { only.parse().ok() } else { None };
         let guidance = (slug.is_none() && !words.is_empty()).then(|| words.join(" "));
         Self::HandOff(Wishes { slug, guidance, stay, with })
     }

@@ -6,7 +6,7 @@ use crate::notes::order::Author;
 use crate::notes::{INHERITED, LOOSE_ENDS, Note, OnResume, carry, drift, find, secrets};
 use crate::say;
 use crate::scope::Scope;
-use crate::session::ids::ItemId;
+use crate::session::ids::{ItemId, SessionId};
 use crate::session::inherited::InheritedEvent;
 use crate::session::items::{Custody, ItemEvent};
 use crate::session::team::TeamEvent;
@@ -56,10 +56,12 @@ pub fn resume(scope: &Scope, note: Note, take: Take) -> Result<Resumed> {
     let mut remarks: Vec<String> =
         unreadable.iter().map(|(line, why)| say::resume::unreadable_line(*line, why)).collect();
     remarks.extend(note.warning.clone());
-    // This is asked before the takeover, which changes the author's state.
-    let later_work = later_work(scope, &note)?;
+    let author = Author::of(scope, &note)?;
+    let later_work = author.as_ref().and_then(|author| later_work(scope, author));
     if scope.session.is_some() {
-        remarks.extend(take_work(scope, &note, take)?);
+        if let Some(author) = author {
+            remarks.extend(take_work(scope, author.session, take)?);
+        }
         takeover::collect_late_items(scope)?;
         record(&scope.ledger()?, &note)?;
     }
@@ -78,21 +80,19 @@ pub fn resume(scope: &Scope, note: Note, take: Take) -> Result<Resumed> {
 }
 
 /// What the note's author said and was told last, if it went on working after the save.
-fn later_work(scope: &Scope, note: &Note) -> Result<Option<String>> {
-    let Some(Author { session, state, .. }) = Author::of(scope, note)? else { return Ok(None) };
+fn later_work(scope: &Scope, Author { session, state, .. }: &Author) -> Option<String> {
     let went_on = !state.succession.note_is_fresh || !state.succession.is_under_way();
-    if !went_on || Some(&session) == scope.session.as_ref() {
-        return Ok(None);
+    if !went_on || Some(session) == scope.session.as_ref() {
+        return None;
     }
     // Without a transcript, the warning is still worth giving.
-    let digest = Digest::on_disk(&scope.with_session(&session, &state), &state).unwrap_or_default();
+    let digest = Digest::on_disk(&scope.with_session(session, state), state).unwrap_or_default();
     let reply = digest.last_reply.as_deref().unwrap_or_default();
-    Ok(Some(secrets::redact(&say::resume::author_went_on(digest.last_prompt(), reply))))
+    Some(secrets::redact(&say::resume::author_went_on(digest.last_prompt(), reply)))
 }
 
 /// Takes the work from whichever session has it now. Returns a remark if it had to be left there.
-fn take_work(scope: &Scope, note: &Note, take: Take) -> Result<Option<String>> {
-    let Some(Author { session: author, .. }) = Author::of(scope, note)? else { return Ok(None) };
+fn take_work(scope: &Scope, author: SessionId, take: Take) -> Result<Option<String>> {
     let (owner, owners_state) = ownership::owner(&scope.paths, &author)?;
     if owner == *scope.session_id()? {
         // We own the work already, but a crash may have cut the takeover short.

@@ -77,7 +77,7 @@ pub fn current_note(scope: &Scope, session: &SessionId) -> Result<Note> {
 
 impl Unfinished {
     pub fn name(&self) -> String {
-        self.state.plain_name().map_or_else(|| self.session.short(), str::to_owned)
+        self.session.label(self.state.plain_name())
     }
 
     /// One line for the user of a new session.

@@ -173,12 +173,7 @@ fn out_of_quota_one_command_from_a_shell_carries_on_in_codex() {
     let (lab, model) = both_installed();
     let rig = Rig::new(&lab, &model);
     rig.mux.close(&start(&rig, "--no-daemon"));
-    let old = rig.start_with("CLAUDE_CODE_MAX_RETRIES=0 claude --permission-mode default");
-    rig.turn(&old, "build the importer", [say("The parser is written.")]);
-    model.refuse(Some("429 Too Many Requests"));
-    rig.submit(&old, "now the tests");
-    rig.wait("the failure", || (rig.status(&old)["failure"] == "rate_limit").then_some(()));
-    model.refuse(None);
+    let old = rig.out_of_quota();
     assert_has(&lab.cli(&["board"]).ok(), &["--with codex"]);
 
     let shell = rig.mux.tab();

@@ -1,7 +1,7 @@
 //! Compaction, a night in automatic mode, no multiplexer, and a spent quota.
 
 use super::model::{Step, bash, say};
-use super::rig::{Client, Rig, hand_off, installed, posts, use_the_skill, write_and};
+use super::rig::{Rig, hand_off, installed, posts, use_the_skill, write_and};
 use crate::support::{Lab, Ran, assert_has};
 use serde_json::Value;
 
@@ -101,13 +101,7 @@ fn a_background_successor_counts_is_told_and_hands_off_again() {
 fn after_a_spent_quota_the_next_session_is_told_and_resumes() {
     let (lab, model) = installed();
     let rig = Rig::new(&lab, &model);
-    let old: Client = rig.start_with("CLAUDE_CODE_MAX_RETRIES=0 claude --permission-mode default");
-    rig.turn(&old, "build the importer", [say("The parser is written.")]);
-    model.refuse(Some("429 Too Many Requests"));
-    rig.submit(&old, "now the tests");
-    rig.wait("the failure", || (rig.status(&old)["failure"] == "rate_limit").then_some(()));
-    rig.mux.close(&old.pane);
-    model.refuse(None);
+    rig.mux.close(&rig.out_of_quota().pane);
 
     let new = rig.start("");
     rig.shows(&new.pane, "stopped in mid-turn");

@@ -197,6 +197,17 @@ impl<'a> Rig<'a> {
         new
     }
 
+    /// A session that did one turn's work, and whose next turn the API refused.
+    pub fn out_of_quota(&self) -> Client {
+        let client = self.start_with("CLAUDE_CODE_MAX_RETRIES=0 claude --permission-mode default");
+        self.turn(&client, "build the importer", [say("The parser is written.")]);
+        self.model.refuse(Some("429 Too Many Requests"));
+        self.submit(&client, "now the tests");
+        self.wait("the failure", || (self.status(&client)["failure"] == "rate_limit").then_some(()));
+        self.model.refuse(None);
+        client
+    }
+
     pub fn transcript(&self, client: &Client) -> String {
         let projects = system::list(&self.lab.home.join(".claude/projects"));
         let mut paths = projects.iter().map(|project| project.join(format!("{}.jsonl", client.session)));

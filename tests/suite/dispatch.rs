@@ -244,9 +244,11 @@ fn acceptance_needs_a_real_task_the_same_workspace_and_new_evidence() {
     dispatch(&lab, "set 1 returned --evidence first").ok();
     assert_has(&dispatch(&lab, "verify 1").exits(0), &["has not changed"]);
     dispatch(&lab, "set 1 rework --note again").ok();
-    dispatch(&lab, "set 1 returned --evidence first").ok();
-    dispatch(&lab, "verify 1").ok();
-    assert_has(&dispatch(&lab, "set 1 accepted").exits(1), &["evidence"]);
+    for with_nothing_new in ["set 1 returned", "set 1 returned --evidence first"] {
+        dispatch(&lab, with_nothing_new).ok();
+        dispatch(&lab, "verify 1").ok();
+        assert_has(&dispatch(&lab, "set 1 accepted").exits(1), &["evidence"]);
+    }
 
     dispatch(&lab, "set 1 returned --evidence second").ok();
     let as_sent = lab.read(&path);

@@ -118,9 +118,7 @@ fn is_ruled_out(paths: &Paths, project: &Path, tool: &str, target: &str) -> bool
     };
     let files = settings::mentioning(paths, project, "ermission");
     files.iter().any(|file| {
-        let mut rules = ["deny", "ask"]
-            .into_iter()
-            .flat_map(|list| file["permissions"][list].as_array().into_iter().flatten());
-        file["allowManagedPermissionRulesOnly"] == true || rules.any(|rule| rule.as_str().is_some_and(covers))
+        let mut rules = ["deny", "ask"].into_iter().flat_map(|list| settings::rules_in(file, list));
+        file["allowManagedPermissionRulesOnly"] == true || rules.any(covers)
     })
 }

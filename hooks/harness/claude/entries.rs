@@ -233,7 +233,7 @@ impl Installer for Entries {
     }
 
     fn examine_settings(&self, project: &Path) -> Vec<(Grade, &'static str, String)> {
-        examine::settings(&self.paths, project, &self.rules(), self.has_plugin(project))
+        examine::settings(&self.paths, project, self.has_plugin(project))
     }
 }
 

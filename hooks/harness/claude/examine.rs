@@ -24,29 +24,25 @@ pub fn with_sample(event: String, command: &str) -> InstalledHook {
     InstalledHook { event, command: Command::new(command), sample: sample.to_string(), posts }
 }
 
-pub fn settings(
-    paths: &Paths,
-    project: &Path,
-    our_rules: &[String],
-    has_plugin: bool,
-) -> Vec<(Grade, &'static str, String)> {
+pub fn settings(paths: &Paths, project: &Path, has_plugin: bool) -> Vec<(Grade, &'static str, String)> {
     let mentioning = |key| settings::mentioning(paths, project, key);
     let mut findings = Vec::new();
     if mentioning("disableAllHooks").iter().any(|file| file["disableAllHooks"] == true) {
         findings.push((Grade::Problem, "settings", say::hooks_disabled("disableAllHooks", &NAMES)));
     }
     findings.extend(from_an_administrator(&settings::managed(&["allowManaged"])));
+    let our_rules = allowed::rules();
     for file in mentioning("permissions") {
         for list in ["deny", "ask"] {
-            for rule in file["permissions"][list].as_array().into_iter().flatten().filter_map(Value::as_str) {
+            for rule in settings::rules_in(&file, list) {
                 if BROAD_RULES.contains(&rule) || our_rules.iter().any(|ours| ours == rule) {
                     findings.push((Grade::Warning, "permissions", say::rule_outranks_ours(list, rule)));
                 }
             }
         }
     }
+    let lists = mentioning("excludedCommands");
     let is_excluded = |pattern: &String| {
-        let lists = mentioning("excludedCommands");
         lists
             .iter()
             .filter_map(|file| file["sandbox"]["excludedCommands"].as_array())

@@ -35,8 +35,7 @@ pub fn of(paths: &Paths, project: &Path, old: &Predecessor) -> Permissions {
     restrictions.retain(|name| !HARMLESS.contains(&name.as_str()));
     for file in settings::mentioning(paths, project, "permissions") {
         for list in ["deny", "ask"] {
-            let rules =
-                file["permissions"][list].as_array().into_iter().flatten().filter_map(|rule| rule.as_str());
+            let rules = settings::rules_in(&file, list);
             restrictions.extend(rules.map(|rule| format!("permissions.{list} {rule}")));
         }
     }
@@ -50,13 +49,9 @@ pub fn of(paths: &Paths, project: &Path, old: &Predecessor) -> Permissions {
 
 pub fn standing_approvals(paths: &Paths, project: &Path) -> Vec<String> {
     let (files, ours) = (settings::mentioning(paths, project, "permissions"), allowed::rules());
-    let rules = files.iter().filter_map(|file| file["permissions"]["allow"].as_array()).flatten();
+    let rules = files.iter().flat_map(|file| settings::rules_in(file, "allow"));
     let acts = |rule: &&str| ["Bash", "Edit", "Write"].iter().any(|tool| rule.starts_with(tool));
-    let others = rules
-        .filter_map(|rule| rule.as_str())
-        .filter(acts)
-        .filter(|rule| !ours.iter().any(|own| own == rule));
-    others.map(str::to_owned).collect()
+    rules.filter(acts).map(str::to_owned).filter(|rule| !ours.contains(rule)).collect()
 }
 
 /// The nearest mode that is no looser.

@@ -54,6 +54,11 @@ pub fn mentioning(paths: &Paths, project: &Path, key: &str) -> Vec<Value> {
     [managed(&[key]), own_files(paths, project, None, &[key])].concat()
 }
 
+/// The rules in a settings file's `allow`, `ask` or `deny` list.
+pub fn rules_in<'a>(file: &'a Value, list: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    file["permissions"][list].as_array().into_iter().flatten().filter_map(Value::as_str)
+}
+
 /// The model that a custom subagent's definition gives it.
 pub fn subagent_model(paths: &Paths, project: &Path, kind: &str) -> Option<String> {
     let name = format!("agents/{}.md", kind.parse::<Slug>().ok()?);

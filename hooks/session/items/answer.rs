@@ -47,7 +47,7 @@ pub fn answers_to(message: &str, sender: &str) -> BTreeMap<u64, Rc<Answer>> {
     for (line, head) in lines {
         // `Still open:` on a line of its own heads a list of ids.
         lists_open_items |=
-            OPEN_MARKS.contains(&plainness::words(line).join(" ").as_str()) && line.contains(':');
+            line.contains(':') && OPEN_MARKS.contains(&plainness::words(line).join(" ").as_str());
         match (head, parts.last_mut()) {
             (Some(head), _) if lists_open_items => parts.push((head, vec![OPEN_MARKS[0]])),
             (Some(head), _) if head.leads => parts.push((head.clone(), vec![head.rest])),
