@@ -99,33 +99,45 @@ fn looks_random(value: &str) -> bool {
     let in_words: usize = runs.filter(|run| is_like_a_word(run)).map(<[u8]>::len).sum();
     let is_short_and_mixed = value.len() < 16 && value.contains(|c: char| c.is_ascii_digit());
     let is_masked = value.bytes().all(|byte| byte == value.as_bytes()[0]);
+    // A password such as `my_pass123` has the shape of a name, but a variable in its place would be in capitals.
+    let is_a_name = is_a_name_or_a_path(value) && !(is_short_and_mixed && value.contains(char::is_lowercase));
     !is_an_id
         && !is_masked
-        && !is_a_name_or_a_path(value)
+        && !is_a_name
         && (is_short_and_mixed || in_words * 5 < value.bytes().filter(u8::is_ascii_alphanumeric).count() * 3)
 }
 
-/// `DB_PWD`, `${DB_PWD}` and `kv/data/k8s/db` are short parts in one letter case, which a random value is not.
+/// `DB_PWD`, `${DB_PWD}` and `kv/data/k8s/db` are in one letter case, and most of their parts can be read.
 fn is_a_name_or_a_path(value: &str) -> bool {
     let name =
         value.trim_start_matches(['$', '{', '<', '~']).trim_end_matches(['}', '>']).replace("://", "/");
-    let is_a_part = |part: &str| part.len() <= 14 && part.chars().all(|c| c.is_ascii_alphanumeric());
     let parts: Vec<&str> = name.split(['_', '/', '.', '-']).collect();
     // With hyphens alone, even parts are a licence key, and uneven ones a name such as `AES-256-GCM-SIV-V2`.
     let is_uneven = parts.len() > 2 && parts.iter().any(|part| part.len() != parts[0].len());
     let is_one_word = name.len() < 16 && name.chars().all(|c| c.is_ascii_lowercase());
+    let readable: usize = parts.iter().filter(|part| can_be_read(part)).map(|part| part.len()).sum();
     (name.contains(['_', '/']) || is_uneven || is_one_word)
-        && parts.into_iter().all(is_a_part)
+        && readable * 3 >= parts.concat().len() * 2
         && (name == name.to_lowercase() || name == name.to_uppercase())
 }
 
+/// An abbreviation or a word, with or without a number after it: `jwt`, `postgres`, `ed25519`.
+fn can_be_read(part: &str) -> bool {
+    let letters = part.trim_end_matches(|c: char| c.is_ascii_digit()).as_bytes();
+    part.len() <= 14 && letters.iter().all(u8::is_ascii_alphabetic) && most_consonants_in_a_row(letters) <= 4
+}
+
 fn is_like_a_word(run: &[u8]) -> bool {
-    let is_vowel = |letter: &u8| b"aeiouy".contains(&letter.to_ascii_lowercase());
     let has_one_case = run[1..].iter().all(u8::is_ascii_lowercase) || run.iter().all(u8::is_ascii_uppercase);
-    run.len() >= 3
-        && has_one_case
-        && run.iter().any(is_vowel)
-        && run.split(is_vowel).all(|consonants| consonants.len() <= 3)
+    run.len() >= 3 && has_one_case && run.iter().any(is_vowel) && most_consonants_in_a_row(run) <= 3
+}
+
+fn most_consonants_in_a_row(letters: &[u8]) -> usize {
+    letters.split(is_vowel).map(<[u8]>::len).max().unwrap_or(0)
+}
+
+fn is_vowel(letter: &u8) -> bool {
+    b"aeiouy".contains(&letter.to_ascii_lowercase())
 }
 
 pub fn redact(text: &str) -> String {
@@ -160,9 +172,23 @@ mod tests {
         }
 
         #[test]
+        fn a_random_value_in_one_case_is_no_name(value in "(([a-z][0-9]){2,4}[_/-]){3,5}[a-z0-9]{4}") {
+            for value in [value.to_uppercase(), value] {
+                prop_assert!(!find(&format!("API_KEY={value}")).is_empty(), "{}", value);
+            }
+        }
+
+        #[test]
         fn a_quoted_value_may_have_any_mark(value in "([A-Za-z0-9]{2}[?()\\[;,#=+<]){8}") {
             let text = format!("SECRET_KEY='{value}'");
             prop_assert!(!find(&text).is_empty(), "{}", text);
+        }
+    }
+
+    #[test]
+    fn a_short_password_in_a_url_is_found() {
+        for password in ["s3cr3t_pw9x", "xkqzvbtrwplm", "my_pass123", "X7K2_Q9Z4_M1"] {
+            assert!(!redact(&format!("postgres://app:{password}@host/db")).contains(password), "{password}");
         }
     }
 
@@ -178,6 +204,9 @@ mod tests {
             "postgres://app:DB_PWD@host/db",
             "postgres://postgres:postgres@localhost/db",
             "Secret: `k8s-tls-cert-v2-prod`",
+            "Secret: `projects/1234/secrets/i18n-db-pwd`",
+            "Secret: `https://vault.corp/v1/kv/ci`",
+            "s3://app:S3_PWD@host",
             "API_KEY=xxxxxxxxxxxxxxxxxxxx",
         ] {
             assert_eq!(redact(text), text);
