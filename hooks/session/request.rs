@@ -28,7 +28,6 @@ pub struct Wishes {
 
 impl Request {
     pub fn read(arguments: &str) -> Self {
-        let arguments = arguments.replace("--with=", "--with ");
         let words: Vec<&str> = arguments.split_whitespace().collect();
         if words.first().is_some_and(|first| OTHER_JOBS.contains(first)) {
             return Self::Other;
@@ -48,6 +47,10 @@ impl Request {
                     with = name.to_lowercase().parse().ok();
                     rest
                 }
+                [flag, rest @ ..] | [rest @ .., flag] if flag.starts_with("--with=") => {
+                    with = flag["--with=".len()..].to_lowercase().parse().ok();
+                    rest
+                }
                 _ => break,
             };
         }
@@ -63,9 +66,12 @@ mod tests {
 
     #[test]
     fn a_flag_among_the_users_words_is_guidance() {
-        for words in
-            ["focus on why merge --auto fails", "mention the --with-openssl flag", "say why --stay broke"]
-        {
+        for words in [
+            "focus on why merge --auto fails",
+            "mention the --with-openssl flag",
+            "say why --stay broke",
+            "why --with=x broke",
+        ] {
             let wishes = Wishes { guidance: Some(words.into()), ..Wishes::default() };
             assert_eq!(Request::read(words), Request::HandOff(wishes));
         }
