@@ -93,9 +93,14 @@ fn pass(name: &str, paths: Paths, harness: &'static dyn Harness, input: &mut Hoo
     let project = client.project.clone().unwrap_or_default();
     let scope =
         Scope { session: Some(input.session.clone()), inside: true, ..Scope::new(paths, harness, project) };
+    let folder = input.folder.as_ref().unwrap_or(&scope.project);
     match (&mut input.event, &input.client.transcript) {
-        (HookEvent::Asking(permission), _) => {
-            return Ok(permit::answer(&scope, input.folder.as_ref().unwrap_or(&scope.project), permission));
+        (HookEvent::Asking(permission), _) => return Ok(permit::answer(&scope, folder, permission)),
+        (HookEvent::Blocked { unless_allowed: Some(permission) }, _) => {
+            let reply = permit::answer(&scope, folder, permission);
+            if reply.allows {
+                return Ok(reply);
+            }
         }
         (HookEvent::SessionStarted(_), _) => {
             scope.tolerate("environment", prepare_shell(harness));

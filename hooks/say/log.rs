@@ -63,6 +63,7 @@ fn advice(event: &AdviceEvent) -> Option<String> {
         AdviceEvent::Muted(true) => "suggestions muted".into(),
         AdviceEvent::Muted(false) => "suggestions unmuted".into(),
         AdviceEvent::Compacted { .. } => "compacted".into(),
+        AdviceEvent::AskedFor(agent) => format!("the user asked for {agent}"),
     })
 }
 

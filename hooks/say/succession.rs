@@ -32,10 +32,10 @@ sentences! {
     check_on(rule: &str, names: &AgentNames) => "any check on what {} allows by {rule}", names.product;
     has_no_messaging(role: Role, names: &AgentNames) =>
         "a team's {role} cannot hand off to {}, which has no messaging between sessions", names.product;
-    nobody_asked_for(names: &AgentNames) =>
-        "work goes to {} only when the user asks, or names it as quota.continue_with in their own settings", names.product;
-    would_lift(restrictions: &[String], names: &AgentNames) =>
-        "{} has no equal of these restrictions, so only the user can send the work there: {}", names.product, commas(restrictions);
+    nobody_asked_for(names: &AgentNames, skill: &str) =>
+        "work goes to {} only when the user types `{skill} --with {}`, or names it as quota.continue_with in their own settings", names.product, names.program;
+    would_lift(restrictions: &[String], names: &AgentNames, skill: &str) =>
+        "{} has no equal of these restrictions, so only the user can send the work there, by typing `{skill} --with {}`: {}", names.product, names.program, commas(restrictions);
     environment_unknown() => "the old client's environment could not be read, so the successor has only the multiplexer's";
     goal_passed_on() => "this session is retired, and its goal has passed to its successor";
     senders_pane_closes() => "The old pane closes once it is idle; do not wait for that.";

@@ -1,6 +1,7 @@
 //! When to suggest a handoff, and how hard to insist. Each level is raised once.
 
 use super::context::Reading;
+use super::ids::Slug;
 use serde::{Deserialize, Serialize};
 
 /// The words by which a reply is known to carry the suggestion.
@@ -56,6 +57,8 @@ pub enum AdviceEvent {
     /// These levels now start a handoff. They are raised again if they were only suggested before.
     Starting(Vec<Level>),
     Muted(bool),
+    /// The user typed a request to hand off to this agent.
+    AskedFor(Slug),
     /// The client writes its transcript late, so the last row may still give the size from before the
     /// compaction. `stale` is that row, which is ignored from now on.
     Compacted {
@@ -101,6 +104,8 @@ pub struct Advice {
     starting: Vec<Level>,
     /// The model was told to hand off unasked, and the user has not typed since.
     pub is_unasked: bool,
+    /// The agent that the user's last prompt asked for with `--with`.
+    pub asked_agent: Option<Slug>,
     pub muted: bool,
     pub stale: Option<Reading>,
 }
@@ -117,6 +122,7 @@ impl Advice {
                 self.settle();
             }
             AdviceEvent::Muted(muted) => self.muted = muted,
+            AdviceEvent::AskedFor(agent) => self.asked_agent = Some(agent),
             AdviceEvent::Compacted { stale } => {
                 self.stale = stale;
                 self.rearm(&[Level::Context, Level::Urgent]);

@@ -56,7 +56,10 @@ impl Event {
             Self::Auto(event) => *event != AutoEvent::Told,
             Self::Item(event) => *event != ItemEvent::Announced,
             Self::Team(event) => !matches!(event, TeamEvent::Nudged | TeamEvent::ChildrenHeard),
-            Self::Advice(event) => matches!(event, AdviceEvent::Muted(_) | AdviceEvent::Compacted { .. }),
+            Self::Advice(event) => matches!(
+                event,
+                AdviceEvent::Muted(_) | AdviceEvent::AskedFor(_) | AdviceEvent::Compacted { .. }
+            ),
             Self::Handoff(_) | Self::Warned(_) | Self::Merged(_) => false,
         }
     }

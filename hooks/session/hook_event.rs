@@ -27,7 +27,10 @@ pub enum HookEvent {
     /// The client is about to ask the user for a permission, unless a hook gives it.
     Asking(Permission),
     /// A dialog is waiting for the user.
-    Blocked,
+    Blocked {
+        /// The dialog is not shown yet, and will not be if a hook gives this permission.
+        unless_allowed: Option<Permission>,
+    },
     /// The client is about to summarise the conversation.
     Compacting,
     /// The user broke the turn off.

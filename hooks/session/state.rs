@@ -99,7 +99,7 @@ impl State {
                 let involves_team = self.team_role().role != Role::Solo
                     && (self.succession.phase == Phase::Drafting || !self.team.holders.is_empty());
                 self.succession.typed();
-                self.advice.is_unasked = false;
+                (self.advice.is_unasked, self.advice.asked_agent) = (false, None);
                 if !involves_team {
                     self.succession.lapse();
                 }

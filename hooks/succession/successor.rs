@@ -2,7 +2,6 @@
 
 use crate::harness::{Freedom, Harness, LaunchOptions, Predecessor};
 use crate::launch::{self, LaunchRequest, Variables};
-use crate::notes::digest::Digest;
 use crate::notes::{Note, OnResume, compose};
 use crate::os::process;
 use crate::say::succession as say;
@@ -122,17 +121,15 @@ pub fn check_role(state: &State, agent: &dyn Harness) -> Result<()> {
 /// `restrictions` are those that the other agent cannot keep.
 fn check_crossing(old: &Scope, state: &State, agent: &dyn Harness, restrictions: &[String]) -> Result<()> {
     check_role(state, agent)?;
-    // In the automatic mode nobody is watching, so the user must have named the agent in their last prompt.
-    let was_named = || {
-        let names_it = |digest: Digest| digest.last_prompt().to_lowercase().contains(agent.names().program);
-        Digest::on_disk(old, state).is_ok_and(names_it)
-    };
-    if old.inside && (state.advice.is_unasked || state.auto.is_on && !was_named()) {
+    // In the automatic mode nobody is watching, so the model's word that the user asked is not enough.
+    let was_asked_for =
+        state.advice.asked_agent.as_ref().is_some_and(|asked| asked.as_str() == agent.names().program);
+    if old.inside && (state.advice.is_unasked || state.auto.is_on && !was_asked_for) {
         ensure!(
             old.policy.continue_with.as_deref() == Some(agent.names().program),
-            say::nobody_asked_for(agent.names())
+            say::nobody_asked_for(agent.names(), old.names().skill)
         );
-        ensure!(restrictions.is_empty(), say::would_lift(restrictions, agent.names()));
+        ensure!(restrictions.is_empty(), say::would_lift(restrictions, agent.names(), old.names().skill));
     }
     Ok(())
 }

@@ -93,7 +93,12 @@ fn only_a_patch_of_the_draft_alone_is_allowed() {
         !codex.hook("PermissionRequest.apply-patch", patch).is_null()
     };
     let draft = "*** Add File: .claude/handoffs/.drafts/c.md";
+    let state = || lab.cli(&["board", "--json"]).json()["sessions"][0]["state"].clone();
+    codex.hook("SessionStart.startup", json!({}));
     assert!(is_allowed(draft));
+    assert_ne!(state(), "blocked");
+    assert!(!is_allowed(&format!("{draft}\n*** Add File: a")));
+    assert_eq!(state(), "blocked");
     for other in
         ["", "*** Add File: a", &format!("{draft}\n*** Move to: a"), &format!("{draft}\n *** Delete File: a")]
     {
@@ -154,11 +159,23 @@ fn a_crossing_is_no_looser_and_takes_no_key_along(kind: Kind) {
     let refused = old.try_save(&note("g", "none"), &["--start", "--with", "codex"]).exits(1);
     assert_has(&refused, &["only the user can send", "Read(.env)"]);
 
-    // In the automatic mode, a prompt about something else does not ask for a crossing.
-    old.prompt("fix the tests");
-    assert_has(&old.cli(&["start", "--with", "codex"]).exits(1), &["only the user can send"]);
-    old.row(json!({"type": "user", "message": {"content": "go to codex anyway"}}));
-    old.prompt("go to codex anyway");
+    // In the automatic mode only the typed flag asks for a crossing, and only until the next prompt.
+    let is_refused = || {
+        assert_has(
+            &old.cli(&["start", "--with", "codex"]).exits(1),
+            &["only the user can send", "/handoff --with codex"],
+        )
+    };
+    old.prompt("/handoff --with codex");
+    old.row(json!({"type": "user", "message": {"content": "no, do not use codex"}}));
+    old.prompt("no, do not use codex");
+    is_refused();
+    old.hook(
+        "PostToolUse.bash-grep-no-match",
+        json!({"tool_name": "Skill", "tool_input": {"skill": "handoff", "args": "--with codex"}}),
+    );
+    is_refused();
+    old.prompt("/handoff --with codex");
     let Starting { start, client } = Starting::by(&mux, &old, &["--with", "codex", "--timeout", "1"]);
     Ran::wait(start).exits(1);
     assert_eq!(client.arguments[..5], ["--no-daemon", "-s", "read-only", "-a", "on-request"]);

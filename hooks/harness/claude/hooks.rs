@@ -53,7 +53,9 @@ pub fn read(json: &str, paths: &Paths) -> serde_json::Result<Option<HookInput>> 
         "Stop" => HookEvent::TurnEnded(turn_end(&fields)),
         "StopFailure" => HookEvent::TurnFailed { cause: fields.get("error") },
         "PreCompact" => HookEvent::Compacting,
-        "Notification" if fields.text("notification_type") == "permission_prompt" => HookEvent::Blocked,
+        "Notification" if fields.text("notification_type") == "permission_prompt" => {
+            HookEvent::Blocked { unless_allowed: None }
+        }
         "Interrupt" => HookEvent::TurnInterrupted,
         _ => return Ok(None),
     };

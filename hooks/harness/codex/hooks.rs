@@ -33,12 +33,9 @@ pub fn read(json: &str) -> serde_json::Result<Option<HookInput>> {
             HookEvent::ToolUsed(ToolUse { call: fields.get("tool_use_id"), tool: tool(&fields) })
         }
         "PermissionRequest" => {
-            let command = fields.get::<Input>("tool_input").command;
-            if fields.text("tool_name") == "apply_patch" && command.contains(".drafts/") {
-                HookEvent::Asking(Permission::Files(patched_files(&command)))
-            } else {
-                HookEvent::Blocked
-            }
+            let is_a_patch = fields.text("tool_name") == "apply_patch";
+            let files = is_a_patch.then(|| patched_files(&fields.get::<Input>("tool_input").command));
+            HookEvent::Blocked { unless_allowed: files.map(Permission::Files) }
         }
         "Stop" => HookEvent::TurnEnded(TurnEnd {
             reply: fields.text("last_assistant_message"),

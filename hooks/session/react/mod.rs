@@ -131,7 +131,7 @@ pub fn react(journal: &mut Journal, event: &HookEvent, facts: &Facts) -> Reactio
             reactor.alert_if_automatic(Alert::ApiError);
         }
         HookEvent::Asking(_) => {}
-        HookEvent::Blocked => reactor.blocked(),
+        HookEvent::Blocked { .. } => reactor.blocked(),
         HookEvent::Compacting => reactor.say(Notice::SteerSummary),
         HookEvent::TurnInterrupted => reactor.turn_broken_off(TurnEvent::Interrupted),
         HookEvent::SessionEnded { by_clear } => {

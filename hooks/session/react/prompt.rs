@@ -2,9 +2,10 @@
 
 use super::{FollowUp, Notice, Reactor};
 use crate::session::Event;
-use crate::session::advice::Moment;
+use crate::session::advice::{AdviceEvent, Moment};
 use crate::session::client::Client;
 use crate::session::hook_event::Prompt;
+use crate::session::request::{Request, Wishes};
 use crate::session::role::{Alias, Role};
 use crate::session::turn::TurnEvent;
 
@@ -26,7 +27,12 @@ impl Reactor<'_> {
                     ends.iter().find(|end| end.task == task).map(|end| end.succeeded)
                 });
             }
-            Prompt::Skill(_, request) => self.skill_invoked(request),
+            Prompt::Skill(_, request) => {
+                if is_typed && let Request::HandOff(Wishes { with: Some(agent), .. }) = request {
+                    self.journal.push(Event::Advice(AdviceEvent::AskedFor(agent.clone())));
+                }
+                self.skill_invoked(request);
+            }
             Prompt::Text(_) | Prompt::Notice => {}
         }
         if self.journal.succession.successor().is_some() {
