@@ -1,18 +1,24 @@
 //! Reads JSON that another program wrote, where one odd value must not spoil the whole document.
 
+use memchr::memmem::Finder;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 /// Makes JavaScript's JSON acceptable to serde_json. A string that was cut at a character count can
 /// end in half a surrogate pair, which serde_json refuses. Each such half becomes `\ufffd`.
 pub fn mend(mut text: Cow<'_, str>) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\\u"));
     let mut from = 0;
-    while let Some(found) = text.as_bytes().get(from..).and_then(|rest| memchr::memchr(b'\\', rest)) {
+    while let Some(found) = text.as_bytes().get(from..).and_then(|rest| ESCAPE.find(rest)) {
         let at = from + found;
         from = at + 2;
+        let backslashes_before = text[..at].bytes().rev().take_while(|&byte| byte == b'\\').count();
         match (escaped_unit(&text, at), escaped_unit(&text, at + 6)) {
+            // The backslash is itself escaped, so the `u` is only a letter.
+            _ if backslashes_before % 2 == 1 => {}
             (Some(0xD800..0xDC00), Some(0xDC00..0xE000)) => from = at + 12,
             (Some(0xD800..0xE000), _) => text.to_mut().replace_range(at..at + 6, "\\ufffd"),
             _ => {}
@@ -45,7 +51,10 @@ pub fn lenient<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(field: 
 mod tests {
     #[test]
     fn only_a_lone_surrogate_is_replaced() {
-        let json = br#""\ud83d\ude00 \\ud83d \ud83d""#;
-        assert_eq!(serde_json::from_str::<String>(&super::from_client(json)).unwrap(), "😀 \\ud83d \u{FFFD}");
+        let json = br#""\ud83d\ude00 \\ud83d \ud83d \\\ude00""#;
+        assert_eq!(
+            serde_json::from_str::<String>(&super::from_client(json)).unwrap(),
+            "😀 \\ud83d \u{FFFD} \\\u{FFFD}"
+        );
     }
 }

@@ -11,12 +11,15 @@ use crate::text::json::{self, lenient, or_default};
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 use indexmap::IndexMap;
+use memchr::memmem::{self, Finder};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use std::path::{Path, PathBuf};
 
 /// How many tool calls are remembered while their results are awaited.
 const MOST_PENDING_CALLS: usize = 200;
+/// The types of the rows that are parsed. Most rows are of others, and are the client's bookkeeping.
+const MARKS: [&str; 3] = ["\"user\"", "\"assistant\"", "\"attachment\""];
 /// A user row that starts with one of these was written by the client.
 const INSERTED: [&str; 4] = ["<local-command-", "<system-reminder>", "<bash-stdout>", "[Request interrupted"];
 
@@ -130,9 +133,10 @@ pub fn read(path: &Path, is_wanted: &dyn Fn(&[u8]) -> bool, visit: &mut dyn FnMu
     let mut pending_calls: IndexMap<String, Block> = IndexMap::new();
     let (mut folder, mut tasks) = (None, TaskList::default());
     let (rewound, mut numbers) = (rewound_lines(path)?, 0..);
+    let marks = MARKS.map(Finder::new);
     each_line(path, |line| {
         let number = numbers.next().unwrap_or_default();
-        if !is_wanted(line) {
+        if !is_wanted(line) || marks.iter().all(|mark| mark.find(line).is_none()) {
             return;
         }
         let line = json::from_client(line);
@@ -182,7 +186,9 @@ pub fn read(path: &Path, is_wanted: &dyn Fn(&[u8]) -> bool, visit: &mut dyn FnMu
 impl Row<'_> {
     /// What the user answered to a question, or wrote when they refused a tool call.
     fn words_in_a_dialog(&self) -> Vec<Record> {
-        let result = self.tool_use_result.filter(|result| result.get().contains("\"answers\""));
+        let result = self
+            .tool_use_result
+            .filter(|result| memmem::find(result.get().as_bytes(), b"\"answers\"").is_some());
         let answers = or_default::<Answers>(result).answers;
         let answers = answers.iter().map(|(question, answer)| say::draft::answered(question, answer));
         let texts = answers.chain(self.user_feedback.as_deref().map(say::draft::on_refusing));
