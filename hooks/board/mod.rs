@@ -6,6 +6,7 @@ mod waiting;
 pub use history::History;
 pub use waiting::Waiting;
 
+use crate::os::side_by_side;
 use crate::scope::Scope;
 use crate::session::State;
 use crate::session::condition::Condition;
@@ -50,8 +51,15 @@ pub struct Row {
 /// Without `since`, the history starts at the user's last typed prompt.
 pub fn read(scope: &Scope, everywhere: bool, since: Option<DateTime<Utc>>) -> Result<Board> {
     let all = if everywhere { index::all(&scope.paths)? } else { scope.sessions_here()? };
+    let (since, (sessions, waiting)) =
+        side_by_side(|| history::read(scope, &all, since), || present(scope, &all, everywhere));
+    Ok(Board { sessions, waiting, since })
+}
+
+/// How each session is doing, and what waits for the user.
+fn present(scope: &Scope, all: &[Summary], everywhere: bool) -> (Vec<Row>, Vec<Waiting>) {
     let (mut sessions, mut waiting) = (Vec::new(), Vec::new());
-    let shown = live_or_unfinished(&all);
+    let shown = live_or_unfinished(all);
     for summary in &shown {
         let state = scope.read_current(&summary.session).unwrap_or_default();
         let scope = scope.with_session(&summary.session, &state);
@@ -70,7 +78,7 @@ pub fn read(scope: &Scope, everywhere: bool, since: Option<DateTime<Utc>>) -> Re
     }
     sessions.sort_by_key(|row| (row.state, row.name.clone()));
     waiting.sort_by_key(|entry| entry.kind);
-    Ok(Board { sessions, waiting, since: history::read(scope, &all, since) })
+    (sessions, waiting)
 }
 
 /// The sessions that may belong on the board, as far as their summaries tell. `all` has the newest first.

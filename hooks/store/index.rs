@@ -5,6 +5,7 @@
 use super::Paths;
 use crate::os::file::{self, MIB};
 use crate::os::process;
+use crate::os::side_by_side;
 use crate::say::system::cannot;
 use crate::session::State;
 use crate::session::client::Process;
@@ -15,13 +16,18 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::fs::ReadDir;
+use std::io;
+use std::ops::Not;
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 /// The cache is written again once this many ledgers have to be read in spite of it.
 const MOST_STALE: usize = 100;
 /// It changes with the rules by which a ledger is read, and the first number with the fields below.
-const VERSION: &str = concat!("2-", env!("SESSION_SOURCE_HASH"));
+const VERSION: &str = concat!("3-", env!("SESSION_SOURCE_HASH"));
 
+/// The flags that are nearly always false are left out of the cache, which is then quicker to read.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Summary {
     pub session: SessionId,
@@ -35,10 +41,15 @@ pub struct Summary {
     pub typed_at: i64,
     process: Option<Process>,
     has_ended: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
     pub is_retired: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
     pub has_unfinished_work: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
     pub has_note: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
     pub has_open_items: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
     pub is_unreadable: bool,
 }
 
@@ -70,15 +81,16 @@ impl Summary {
     }
 }
 
-fn cached(paths: &Paths) -> Option<Vec<Summary>> {
+fn cached(paths: &Paths) -> Option<HashMap<SessionId, Summary>> {
     let bytes = file::read(&paths.index(), 256 * MIB).ok()??;
-    serde_json::from_str(str::from_utf8(&bytes).ok()?.strip_prefix(VERSION)?).ok()
+    let all: Vec<Summary> = serde_json::from_str(str::from_utf8(&bytes).ok()?.strip_prefix(VERSION)?).ok()?;
+    Some(all.into_iter().map(|summary| (summary.session.clone(), summary)).collect())
 }
 
-/// Each session that has a ledger, and that ledger's length.
-fn ledger_lengths(paths: &Paths) -> std::io::Result<Vec<(SessionId, u64)>> {
+/// Takes entries from a listing that another thread may share, and gives each ledger's session and length.
+fn ledger_lengths(listing: &Mutex<ReadDir>) -> io::Result<Vec<(SessionId, u64)>> {
     let mut lengths = Vec::new();
-    for entry in std::fs::read_dir(paths.sessions())? {
+    for entry in std::iter::from_fn(|| listing.lock().ok()?.next()) {
         let entry = entry?;
         let name = entry.file_name();
         let session = name.to_str().and_then(|name| name.strip_suffix(".jsonl")?.parse().ok());
@@ -90,18 +102,18 @@ fn ledger_lengths(paths: &Paths) -> std::io::Result<Vec<(SessionId, u64)>> {
 
 /// Every session, the most recently active first.
 pub fn all(paths: &Paths) -> Result<Vec<Summary>> {
-    // With thousands of ledgers, reading the cache takes about as long as measuring them, so both go on at once.
-    let (lengths, cached) = std::thread::scope(|threads| {
-        let lengths = threads.spawn(|| ledger_lengths(paths));
-        let cached = cached(paths).unwrap_or_default();
-        (lengths.join().expect("listing a folder does not panic"), cached)
-    });
-    let lengths = match lengths {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Vec::new()),
-        other => other.with_context(|| cannot("list", &paths.sessions()))?,
+    let cannot_list = || cannot("list", &paths.sessions());
+    let listing = match std::fs::read_dir(paths.sessions()) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        other => Mutex::new(other.with_context(cannot_list)?),
     };
-    let mut known: HashMap<SessionId, Summary> =
-        cached.into_iter().map(|summary| (summary.session.clone(), summary)).collect();
+    // Measuring thousands of ledgers takes longer than reading the cache, so its reader then helps with them.
+    let (most, (mut known, rest)) = side_by_side(
+        || ledger_lengths(&listing),
+        || (cached(paths).unwrap_or_default(), ledger_lengths(&listing)),
+    );
+    let mut lengths = most.with_context(cannot_list)?;
+    lengths.extend(rest.with_context(cannot_list)?);
     let (mut all, mut stale) = (Vec::with_capacity(lengths.len()), 0);
     for (session, length) in lengths {
         let current =
