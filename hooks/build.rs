@@ -1,9 +1,12 @@
-//! Links the executables statically where the toolchain can, and names this version of the rules.
+//! Links the executables for a quick start where the toolchain can, and names this version of the rules.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+/// `.ci/hot-code` writes this file.
+const HOT_CODE: &str = "hooks/hot_code.ld";
 
 /// Each library that rustc asks the linker for, and the static archive that takes its place. The others
 /// that it asks for have been a part of `libc.a` since glibc 2.34, and have small archives of their own.
@@ -29,7 +32,11 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=hooks/session");
 
     if var("TARGET") == var("HOST") && var("TARGET").ends_with("-linux-gnu") {
-        link_statically(&PathBuf::from(var("OUT_DIR")).join("static"))?;
+        let out = PathBuf::from(var("OUT_DIR"));
+        link_statically(&out.join("static"))?;
+        if var("PROFILE") == "release" {
+            keep_hot_code_together(&out)?;
+        }
     }
     Ok(())
 }
@@ -61,6 +68,24 @@ fn link_statically(folder: &Path) -> io::Result<()> {
     for argument in ["-static", "-no-pie", "-Wl,--start-group", "-lgcc_s", "-lgcc", "-lc", "-Wl,--end-group"]
     {
         println!("cargo::rustc-link-arg-bins={argument}");
+    }
+    Ok(())
+}
+
+/// An idle hook runs a tenth of the code. Left scattered, that costs a page fault in nearly every part of the
+/// file, so a linker script gathers it. Some linkers refuse such a script, and an empty program finds that out.
+fn keep_hot_code_together(out: &Path) -> io::Result<()> {
+    println!("cargo::rerun-if-changed={HOT_CODE}");
+    let script = format!("-T{}", std::path::absolute(HOT_CODE)?.display());
+    std::fs::write(out.join("empty.rs"), "fn main() {}")?;
+    let mut rustc = Command::new(var("RUSTC"));
+    rustc.arg(out.join("empty.rs")).arg("--out-dir").arg(out).arg(format!("-Clink-arg={script}"));
+    rustc.args(var("CARGO_ENCODED_RUSTFLAGS").split_terminator('\x1f'));
+    if !var("RUSTC_LINKER").is_empty() {
+        rustc.arg(format!("-Clinker={}", var("RUSTC_LINKER")));
+    }
+    if rustc.output()?.status.success() {
+        println!("cargo::rustc-link-arg-bins={script}");
     }
     Ok(())
 }

@@ -5,10 +5,11 @@ use crate::say::notes as say;
 use crate::session::ids::SessionId;
 use crate::session::role::Role;
 use chrono::{DateTime, FixedOffset, Local, NaiveDate, NaiveDateTime, SecondsFormat};
+use granit_parser::{Event, Parser, ScalarStyle};
 use serde::Serialize;
-use std::collections::BTreeMap;
 
 const FORMAT: &str = "1";
+const NULLS: [&str; 4] = ["~", "null", "Null", "NULL"];
 const MOST_LINE: usize = 32 << 10;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -128,10 +129,9 @@ impl Front {
     }
 
     fn set(&mut self, key: &str, source: &str) -> Result<(), String> {
-        // The value is read as a string, so that the hash `0012345` or `12e4567` is not taken for a number.
-        let parsed = serde_saphyr::from_str::<BTreeMap<String, Option<String>>>(&format!("key: {source}"));
-        let value = parsed.map_or_else(|_| Some(source.to_owned()), |mut map| map.remove("key").flatten());
-        let Some(value) = value.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty()) else {
+        let Some(value) =
+            text_of(source).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+        else {
             return Ok(());
         };
         match key.trim_end().trim_matches(['"', '\'']).to_lowercase().replace('_', "-").as_str() {
@@ -181,6 +181,29 @@ impl Front {
     }
 }
 
+/// The text that a YAML value stands for, or `None` for a null. It is never taken for a number, which would
+/// spoil the hash `0012345`. What is not one valid scalar is returned as it was written.
+fn text_of(source: &str) -> Option<String> {
+    let line = format!("key: {source}");
+    let events: Result<Vec<Event>, _> =
+        Parser::new_from_str(&line).map(|parsed| parsed.map(|(event, _)| event)).collect();
+    let nodes: Vec<Event> = events.unwrap_or_default().into_iter().filter(Event::is_node).collect();
+    match &nodes[..] {
+        [_, _, Event::Scalar { value, style: ScalarStyle::Plain { .. }, tag: None, .. }]
+            if NULLS.contains(&&**value) =>
+        {
+            None
+        }
+        // A word that starts with `!` is more likely the user's text than a tag of their own.
+        [_mapping, _key, Event::Scalar { value, tag, .. }]
+            if tag.as_ref().is_none_or(|tag| tag.is_yaml_core_schema()) =>
+        {
+            Some(value.to_string())
+        }
+        _ => Some(source.to_owned()),
+    }
+}
+
 /// Quoted unless every YAML reader takes it for this same text.
 fn scalar(text: &str) -> String {
     let is_simple = text.starts_with(|c: char| c.is_ascii_alphanumeric())
@@ -221,6 +244,24 @@ mod tests {
         {
             let front = Front { branch: Some(text.into()), head: Some(text.into()), ..Front::default() };
             assert_eq!(Front::parse(&front.render()).0, front, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_value_is_read_as_yaml_or_else_as_it_was_written() {
+        for (source, expected) in [
+            ("'it''s' # quoted", Some("it's")),
+            ("Use when: this", Some("Use when: this")),
+            ("[a, b]", Some("[a, b]")),
+            ("!urgent", Some("!urgent")),
+            ("!!str 007", Some("007")),
+            ("*star", Some("*star")),
+            ("'null'", Some("null")),
+            ("~", None),
+            ("Null", None),
+            ("# nothing", None),
+        ] {
+            assert_eq!(Front::parse(&format!("---\nbranch: {source}\n---\n")).0.branch.as_deref(), expected);
         }
     }
 

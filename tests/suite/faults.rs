@@ -1,6 +1,8 @@
 //! Kills, full disks, stuck locks and bad input: nothing recorded is lost, and no session is harmed.
 
-use crate::support::{Lab, Ran, Said, Session, assert_has, assert_lacks, executable, note, system, wrapped};
+use crate::support::{
+    Lab, Ran, Said, Session, assert_has, assert_lacks, executable, note, system, usage_row, wrapped,
+};
 use serde_json::{Value, json};
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
@@ -38,6 +40,18 @@ fn a_killed_hook_loses_no_recorded_event() {
             count = now;
         },
     );
+}
+
+#[test]
+fn a_hook_whose_client_has_stopped_listening_exits_0() {
+    let lab = Lab::new();
+    let session = lab.started("s", "");
+    session.row(usage_row(360_000));
+    let (mut hook, payload) = session.event("PostToolUse.bash-grep-no-match", json!({}));
+    let (_, closed_pipe) = std::io::pipe().unwrap();
+    hook.stdin(std::fs::File::open(lab.write("payload.json", payload)).unwrap()).stdout(closed_pipe);
+    assert_eq!(hook.status().unwrap().code(), Some(0));
+    assert_has(&lab.faults(), &["Broken pipe"]);
 }
 
 #[test]
