@@ -3,7 +3,7 @@
 use crate::harness::{self, Harness};
 use crate::mux::{self, LivePane, PaneOccupant};
 use crate::os::git::Repository;
-use crate::os::process;
+use crate::os::{process, side_by_side};
 use crate::say::{self, AgentNames};
 use crate::session::client::{Client, Pane, Process};
 use crate::session::context::{Gauge, Limit};
@@ -188,7 +188,7 @@ impl Scope {
 
     /// The sessions of this project in any of its worktrees, the most recently active first.
     pub fn sessions_here(&self) -> Result<Vec<Summary>> {
-        let mut folders = self.project_in_each_worktree();
+        let (mut folders, all) = side_by_side(|| self.project_in_each_worktree(), || index::all(&self.paths));
         folders.push(self.project.clone());
         // The client makes its own worktrees here, and may have removed them since.
         let own_worktrees = folders[0].join(self.paths.project_folder);
@@ -196,7 +196,7 @@ impl Scope {
             let is_same = |folder: &PathBuf| folder.as_os_str() == project.as_os_str();
             folders.iter().any(is_same) || project.starts_with(&own_worktrees)
         };
-        let mut all = index::all(&self.paths)?;
+        let mut all = all?;
         all.retain(|summary| summary.project.as_ref().is_some_and(is_here) || summary.is_unreadable);
         Ok(all)
     }

@@ -2,8 +2,9 @@
 
 use super::MOST_READ;
 use crate::dispatch::tokens::{self, Period, Totals};
+use crate::os::side_by_side;
 use crate::scope::Scope;
-use crate::session::count::CountEvent;
+use crate::session::count::{CountEvent, Hit};
 use crate::session::ids::SessionId;
 use crate::session::policy::{CLOSE, POST};
 use crate::session::succession::Step;
@@ -33,7 +34,7 @@ pub struct Handoff {
     pub successor: SessionId,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct ChainTokens {
     /// The name of its newest session.
     pub chain: String,
@@ -53,25 +54,25 @@ pub fn read(scope: &Scope, all: &[Summary], since: Option<DateTime<Utc>>) -> His
         summary.last_event >= time.timestamp_millis()
             || (summary.has_unfinished_work && summary.is_running() == Some(true))
     };
-    let active: Vec<&Summary> = all.iter().filter(is_active).collect();
-    let mut history =
-        History { time, left_out: active.len().saturating_sub(MOST_READ), ..History::default() };
+    let mut active: Vec<&Summary> = all.iter().filter(is_active).collect();
+    let left_out = active.len().saturating_sub(MOST_READ);
+    active.truncate(MOST_READ);
+    active.reverse();
 
+    let read_all = |sessions: &[&Summary]| -> Vec<Part> {
+        sessions.iter().map(|summary| Part::read(scope, summary, time)).collect()
+    };
+    let (older, newer) = active.split_at(active.len() / 2);
+    let (older, newer) = side_by_side(|| read_all(older), || read_all(newer));
+
+    let mut history = History { time, left_out, ..History::default() };
     let mut chains: IndexMap<SessionId, ChainTokens> = IndexMap::new();
-    for summary in active.into_iter().take(MOST_READ).rev() {
-        let (name, mut state) = (summary.session.label(summary.name.as_deref()), State::default());
-        let read = scope.paths.ledger(&summary.session).each_line(&mut |line| {
-            line.into_iter().for_each(|line| history.add(&name, &mut state, line));
-        });
-        history.left_out += usize::from(read.is_err());
-
-        let period = Period { since: Some(time), until: None };
-        let used = state.client.transcript.as_ref().and_then(|path| tokens::count(path, period).ok());
-        let [input, cache_read, cache_write, output] = Totals::sum(used.iter().flatten()).fields();
-        let first = state.inherited.ancestors.last().map_or(&summary.session, |ancestor| &ancestor.session);
-        let chain =
-            chains.entry(first.clone()).or_insert(ChainTokens { chain: String::new(), input: 0, output: 0 });
-        chain.chain = name;
+    for part in older.into_iter().chain(newer) {
+        history.left_out += usize::from(part.is_unreadable);
+        part.happenings.into_iter().for_each(|happening| history.add(happening));
+        let [input, cache_read, cache_write, output] = part.tokens.fields();
+        let chain = chains.entry(part.first_of_chain).or_default();
+        chain.chain = part.name;
         chain.input += input + cache_read + cache_write;
         chain.output += output;
     }
@@ -81,45 +82,88 @@ pub fn read(scope: &Scope, all: &[Summary], since: Option<DateTime<Utc>>) -> His
 }
 
 impl History {
-    /// Applies `line` to the state of the session `name`, and records it if it is recent.
-    fn add(&mut self, name: &str, state: &mut State, line: &Line) {
-        if line.at < self.time {
-            return state.apply(line.clone());
+    fn add(&mut self, happening: Happening) {
+        match happening {
+            Happening::Posted(issue) => self.posts.push(issue),
+            Happening::Closed(what) => self.closed.push(what),
+            Happening::Opened(item) => self.closed.retain(|closed| *closed != item),
+            Happening::HandedOff(handoff) => self.handoffs.push(handoff),
+            Happening::ChildClosed(child) => self.children.push(child),
         }
-        let item = if let Event::Item(event) = &line.event { event.item_id() } else { None };
-        let is_open = |state: &State| {
-            item.and_then(|key| state.inbox.get(key)).is_some_and(|entry| entry.item.state.is_open())
-        };
-        let was_open = is_open(state);
-        state.apply(line.clone());
-        match (item, was_open, is_open(state)) {
-            (Some(key), true, false) => self.closed.push(key.to_string()),
-            (Some(key), false, true) => self.closed.retain(|closed| closed != key.as_str()),
-            _ => {}
+    }
+}
+
+enum Happening {
+    Posted(String),
+    Closed(String),
+    Opened(String),
+    HandedOff(Handoff),
+    ChildClosed(ChildResult),
+}
+
+/// One session's part in the history.
+struct Part {
+    name: String,
+    first_of_chain: SessionId,
+    happenings: Vec<Happening>,
+    tokens: Totals,
+    is_unreadable: bool,
+}
+
+impl Part {
+    fn read(scope: &Scope, summary: &Summary, since: DateTime<Utc>) -> Self {
+        let name = summary.session.label(summary.name.as_deref());
+        let (mut state, mut happenings) = (State::default(), Vec::new());
+        let read = scope.paths.ledger(&summary.session).each_line(&mut |line| match line {
+            Some(line) if line.at >= since => happenings.extend(apply_and_tell(&name, &mut state, line)),
+            Some(line) => state.apply(line.clone()),
+            None => {}
+        });
+        let period = Period { since: Some(since), until: None };
+        let used = state.client.transcript.as_ref().and_then(|path| tokens::count(path, period).ok());
+        let first = state.inherited.ancestors.last().map_or(&summary.session, |ancestor| &ancestor.session);
+        Self {
+            name,
+            first_of_chain: first.clone(),
+            happenings,
+            tokens: Totals::sum(used.iter().flatten()),
+            is_unreadable: read.is_err(),
         }
-        match &line.event {
-            Event::Count(CountEvent::Counted { hits, .. }) => {
-                for hit in hits {
-                    let issue = hit.number.map_or_else(
-                        || "#?".into(),
-                        |number| format!("{}#{number}", hit.repo.as_deref().unwrap_or_default()),
-                    );
-                    match hit.counter() {
-                        POST => self.posts.push(issue),
-                        CLOSE => self.closed.push(issue),
-                        _ => {}
-                    }
-                }
-            }
-            Event::Handoff(Step::Acknowledged { by, .. } | Step::TakenOver(by)) => {
-                self.handoffs.push(Handoff {
-                    at: line.at,
-                    name: name.to_owned(),
-                    successor: by.session.clone(),
-                });
-            }
-            Event::Team(TeamEvent::ChildClosed(child)) => self.children.push(child.clone()),
-            _ => {}
+    }
+}
+
+/// Applies `line` to the state of the session `name`, and says what happened by it.
+fn apply_and_tell(name: &str, state: &mut State, line: &Line) -> Vec<Happening> {
+    let item = if let Event::Item(event) = &line.event { event.item_id() } else { None };
+    let is_open = |state: &State| {
+        item.and_then(|key| state.inbox.get(key)).is_some_and(|entry| entry.item.state.is_open())
+    };
+    let was_open = is_open(state);
+    state.apply(line.clone());
+    match (&line.event, item) {
+        (_, Some(key)) if was_open && !is_open(state) => vec![Happening::Closed(key.to_string())],
+        (_, Some(key)) if !was_open && is_open(state) => vec![Happening::Opened(key.to_string())],
+        (Event::Count(CountEvent::Counted { hits, .. }), _) => {
+            hits.iter().filter_map(post_or_close).collect()
         }
+        (Event::Handoff(Step::Acknowledged { by, .. } | Step::TakenOver(by)), _) => {
+            vec![Happening::HandedOff(Handoff {
+                at: line.at,
+                name: name.to_owned(),
+                successor: by.session.clone(),
+            })]
+        }
+        (Event::Team(TeamEvent::ChildClosed(child)), _) => vec![Happening::ChildClosed(child.clone())],
+        _ => Vec::new(),
+    }
+}
+
+fn post_or_close(hit: &Hit) -> Option<Happening> {
+    let repo = hit.repo.as_deref().unwrap_or_default();
+    let issue = hit.number.map_or_else(|| "#?".into(), |number| format!("{repo}#{number}"));
+    match hit.counter() {
+        POST => Some(Happening::Posted(issue)),
+        CLOSE => Some(Happening::Closed(issue)),
+        _ => None,
     }
 }
