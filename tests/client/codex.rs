@@ -135,6 +135,12 @@ struct Server<'a>(&'a Lab);
 impl Drop for Server<'_> {
     fn drop(&mut self) {
         Ran::of(self.0.command("codex", &["app-server", "daemon", "stop"]), b"");
+        // The server's updater outlives that command, and would run for ever.
+        let record = std::fs::read(self.0.home.join(".codex/app-server-daemon/daemon-updater.pid"));
+        let record: Value = serde_json::from_slice(&record.unwrap_or_default()).unwrap_or_default();
+        if let Some(updater) = record["pid"].as_u64() {
+            let _ = rustix::process::kill_process(system::pid(updater as u32), rustix::process::Signal::TERM);
+        }
     }
 }
 
