@@ -1,7 +1,7 @@
 //! Reads a message that may be an item: its id, and its questions.
 
-use super::numbering::{self, DECORATION, prose, strip_word};
-use super::plainness::asks;
+use super::numbering::{self, DECORATION, NumberedEntry, prose, strip_word};
+use super::plainness::{asks, words};
 use crate::session::ids::ItemId;
 use crate::session::role::answers_to;
 use std::collections::{BTreeSet, HashSet};
@@ -9,6 +9,7 @@ use std::ops::Range;
 
 /// An id counts only this near the top; further down it is a mention.
 const OPENING_LINES: usize = 3;
+const LEAST_WORDS_IN_A_QUESTION: usize = 4;
 /// Starts the line of a path item that gives the note's path.
 pub const PATH_LABEL: &str = "Note: ";
 
@@ -138,8 +139,32 @@ pub fn kind(message: &str, id: &ItemId) -> Kind {
         // Questions that are all numbered `1.`, or are in several lists, are answered by their order.
         1 if numbers.len() > 1 => in_order(numbers.len()),
         _ if !numbers.is_sorted() && asking > distinct.len() => in_order(asking),
-        _ => Kind::Numbered(distinct.into_iter().collect()),
+        _ => {
+            let next = distinct.last().map_or(1, |last| last + 1);
+            Kind::Numbered(
+                distinct.into_iter().chain((next..1000).take(questions_after_the_list(&entries))).collect(),
+            )
+        }
     }
+}
+
+/// The questions in the paragraphs that follow the last entry, and are not indented under it.
+fn questions_after_the_list(entries: &[NumberedEntry]) -> usize {
+    // After a list that asks nothing, a question is about that list: `Which of these do you want?`
+    if !entries.iter().any(|entry| entry.text.split("\n\n").take(1).any(asks)) {
+        return 0;
+    }
+    let paragraphs = entries.last().into_iter().flat_map(|last| last.text.split("\n\n").skip(1));
+    paragraphs.filter(|paragraph| !paragraph.starts_with([' ', '\t'])).map(questions_of_their_own).sum()
+}
+
+/// How many sentences ask something new. `Thoughts?` and `Or should it wait?` only go on with what was asked.
+fn questions_of_their_own(text: &str) -> usize {
+    let is_new = |sentence: &&str| {
+        let words = words(sentence.rsplit(". ").next().unwrap_or_default());
+        asks(sentence) && words.len() >= LEAST_WORDS_IN_A_QUESTION && words[0] != "or"
+    };
+    text.split_inclusive("? ").flat_map(str::lines).filter(is_new).count()
 }
 
 fn in_order(count: usize) -> Kind {
@@ -152,7 +177,8 @@ fn unnumbered(lines: &[&str], id: &ItemId) -> Kind {
     let from = lines.iter().take(2 * OPENING_LINES).position(has_an_id).unwrap_or(0);
     let questions_in = |line: &&str| {
         let numbered = (1..20).take_while(|&number| numbering::find_entry(line, number).is_some());
-        if asks(line) { numbered.count().max(1) } else { 0 }
+        let further = line.split_once("? ").map_or(0, |(_, rest)| questions_of_their_own(rest));
+        if asks(line) { numbered.count().max(1 + further) } else { 0 }
     };
     match lines[from..].iter().map(questions_in).sum() {
         0 | 1 => Kind::Plain,
@@ -212,6 +238,11 @@ mod tests {
             "x-1\nTwo things: (1) CSV? (2) Keep?",
             "x-1\n1a. CSV?\n1b. With a header?\n2. Keep?",
             "Report: done.\nx-1\n1. CSV?\n2. Keep?",
+            "x-1: CSV or JSON? Also, should I keep the page?",
+            "x-1\n1. CSV?\n\nOne more thing. Should I keep the page?",
+            "x-1\n1. CSV?\n2. Keep?\n\nThoughts?",
+            "x-1\n1. CSV?\n2. Keep?\n\n   I mean, should the old page stay?",
+            "x-1\n1. CSV\n2. JSON\n\nWhich of these do you want?",
         ] {
             assert_eq!(super::kind(message, &"x-1".into()), Kind::Numbered(vec![1, 2]), "{message:?}");
         }
@@ -243,7 +274,9 @@ mod tests {
             kind("x-1\n1. a\n   1. sub\n   3. sub\n2) b\n```\n4. code\n```\n2.5 GB"),
             Kind::Numbered(vec![1, 2])
         );
-        assert_eq!(kind("x-1\nShip it?"), Kind::Plain);
+        for one in ["x-1\nShip it?", "x-1\nShip it? Or should it wait a day?", "x-1\nWhich format? CSV?"] {
+            assert_eq!(kind(one), Kind::Plain, "{one}");
+        }
         assert_eq!(kind("Report: done.\nx-1\n1. a"), Kind::Report);
         assert_eq!(kind("Report: done.\nx-1\n**Close #40?** It is a duplicate."), Kind::Plain);
         assert_eq!(kind("CSV or JSON?\nx-1\nCSV or JSON?"), Kind::Plain);
