@@ -113,12 +113,13 @@ struct Part {
 impl Part {
     fn read(scope: &Scope, summary: &Summary, since: DateTime<Utc>) -> Self {
         let name = summary.session.label(summary.name.as_deref());
-        let (mut state, mut happenings) = (State::default(), Vec::new());
-        let read = scope.paths.ledger(&summary.session).each_line(&mut |line| match line {
-            Some(line) if line.at >= since => happenings.extend(apply_and_tell(&name, &mut state, line)),
-            Some(line) => state.apply(line.clone()),
+        let mut happenings = Vec::new();
+        let read = scope.paths.ledger(&summary.session).replay(&mut |state, line| match line {
+            Some(line) if line.at >= since => happenings.extend(apply_and_tell(&name, state, line)),
+            Some(line) => state.apply(line),
             None => {}
         });
+        let (is_unreadable, state) = (read.is_err(), read.unwrap_or_default());
         let period = Period { since: Some(since), until: None };
         let used = state.client.transcript.as_ref().and_then(|path| tokens::count(path, period).ok());
         let first = state.inherited.ancestors.last().map_or(&summary.session, |ancestor| &ancestor.session);
@@ -127,13 +128,13 @@ impl Part {
             first_of_chain: first.clone(),
             happenings,
             tokens: Totals::sum(used.iter().flatten()),
-            is_unreadable: read.is_err(),
+            is_unreadable,
         }
     }
 }
 
 /// Applies `line` to the state of the session `name`, and says what happened by it.
-fn apply_and_tell(name: &str, state: &mut State, line: &Line) -> Vec<Happening> {
+fn apply_and_tell(name: &str, state: &mut State, line: Line) -> Vec<Happening> {
     let item = if let Event::Item(event) = &line.event { event.item_id() } else { None };
     let is_open = |state: &State| {
         item.and_then(|key| state.inbox.get(key)).is_some_and(|entry| entry.item.state.is_open())

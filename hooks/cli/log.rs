@@ -3,7 +3,6 @@
 use super::out::{self, Out, table};
 use crate::say;
 use crate::scope::Scope;
-use crate::session::State;
 use crate::text::commas;
 use anyhow::Result;
 use chrono::{DateTime, Utc};
@@ -19,11 +18,12 @@ struct Entry {
 }
 
 pub fn run(scope: &Scope, out: &Out) -> Result<()> {
-    let (mut entries, mut state, mut last_counts) = (Vec::new(), State::default(), BTreeMap::new());
-    scope.ledger()?.each_line(&mut |line| {
+    let (mut entries, mut last_counts) = (Vec::new(), BTreeMap::new());
+    scope.ledger()?.replay(&mut |state, line| {
         let Some(line) = line else { return };
-        state.apply(line.clone());
-        let Some(what) = say::log::event(&line.event) else { return };
+        let (at, what) = (line.at, say::log::event(&line.event));
+        state.apply(line);
+        let Some(what) = what else { return };
         let mut counts = BTreeMap::new();
         for name in scope.policy.counters.keys() {
             let count = state.count(name);
@@ -31,7 +31,7 @@ pub fn run(scope: &Scope, out: &Out) -> Result<()> {
                 counts.insert(name.clone(), count);
             }
         }
-        entries.push(Entry { at: line.at, what, counts });
+        entries.push(Entry { at, what, counts });
     })?;
     let row = |entry: &Entry| {
         let counts = commas(entry.counts.iter().map(|(name, count)| format!("{name} {count}")));

@@ -86,11 +86,11 @@ impl Ledger {
     }
 
     pub fn load_whole(&self) -> Result<Loaded> {
-        self.load(false, &mut |_| ())
+        self.load(false, &mut apply)
     }
 
     pub fn load_brief(&self) -> Result<Loaded> {
-        let loaded = self.load(true, &mut |_| ())?;
+        let loaded = self.load(true, &mut apply)?;
         if !loaded.state.needs_whole_ledger {
             return Ok(loaded);
         }
@@ -111,19 +111,23 @@ impl Ledger {
         }
     }
 
-    /// Every line in order, with `None` for one that is torn or from a later release.
-    pub fn each_line(&self, visit: &mut dyn FnMut(Option<&Line>)) -> Result<()> {
-        self.load(false, visit).map(drop)
+    /// Folds every line by way of `step`, which must apply each to the state. A line that is torn, or from a
+    /// later release, comes as `None`.
+    pub fn replay(&self, step: &mut dyn FnMut(&mut State, Option<Line>)) -> Result<State> {
+        Ok(self.load(false, step)?.state)
     }
 
     /// A warning if some lines cannot be read, since one of them may have been an item.
     pub fn damage(&self) -> Result<Option<String>> {
         let mut count = 0;
-        self.each_line(&mut |line| count += usize::from(line.is_none()))?;
+        self.replay(&mut |state, line| {
+            count += usize::from(line.is_none());
+            apply(state, line);
+        })?;
         Ok((count > 0).then(|| crate::say::doctor::unreadable_lines(&self.path, count)))
     }
 
-    fn load(&self, use_snapshot: bool, visit: &mut dyn FnMut(Option<&Line>)) -> Result<Loaded> {
+    fn load(&self, use_snapshot: bool, step: &mut dyn FnMut(&mut State, Option<Line>)) -> Result<Loaded> {
         // The batches are listed first, so that one which is merged meanwhile is found in the ledger.
         let batches = file::list_of(&self.waiting_folder(), "jsonl")?;
         let (mut state, mut length, mut covered) = (State::default(), 0, 0);
@@ -137,10 +141,7 @@ impl Ledger {
                 // Another process may have appended, and written that snapshot, since we took the length.
                 length = length.max(covered);
             }
-            lines::each(&ledger, covered..length, |line| {
-                visit(line.as_ref());
-                line.into_iter().for_each(|line| state.apply(line));
-            })?;
+            lines::each(&ledger, covered..length, |line| step(&mut state, line))?;
             if use_snapshot && length - covered > MOST_BYTES_AHEAD && !state.needs_whole_ledger {
                 self.write_snapshot(&ledger, length, state.clone());
             }
@@ -150,8 +151,7 @@ impl Ledger {
             let unmerged =
                 if state.merged.contains(&file::stem(&batch)) { Vec::new() } else { read_batch(&batch)? };
             for line in &unmerged {
-                visit(Some(line));
-                state.apply(line.clone());
+                step(&mut state, Some(line.clone()));
             }
             waiting.push((batch, unmerged));
         }
@@ -293,6 +293,12 @@ impl Ledger {
         [&self.snapshot_file(), &self.waiting_folder(), &self.path]
             .into_iter()
             .try_for_each(|path| file::remove(path))
+    }
+}
+
+fn apply(state: &mut State, line: Option<Line>) {
+    if let Some(line) = line {
+        state.apply(line);
     }
 }
 
