@@ -204,10 +204,15 @@ impl Scope {
     /// The session with this id, this name, or an id that starts so. A name means its newest bearer that has not
     /// handed off, and one of this project if there is any.
     pub fn find_session(&self, given: &str) -> Result<SessionId> {
+        self.look_for_session(given)?.with_context(|| say::recovery::no_such_session(given))
+    }
+
+    /// As [`Self::find_session`], for a caller to whom `given` may be something else.
+    pub fn look_for_session(&self, given: &str) -> Result<Option<SessionId>> {
         if let Ok(session) = given.parse::<SessionId>()
             && (self.paths.ledger(&session).path.exists() || self.find_transcript(&session).is_some())
         {
-            return Ok(session);
+            return Ok(Some(session));
         }
         let all = index::all(&self.paths)?;
         let bearer = |among: &[Summary]| {
@@ -217,7 +222,7 @@ impl Scope {
             best.map(|summary| summary.session.clone())
         };
         if let Some(session) = bearer(&self.sessions_here()?).or_else(|| bearer(&all)) {
-            return Ok(session);
+            return Ok(Some(session));
         }
         let fitting: Vec<&SessionId> = all
             .iter()
@@ -225,7 +230,7 @@ impl Scope {
             .filter(|id| !given.is_empty() && id.as_str().starts_with(given))
             .collect();
         ensure!(fitting.len() < 2, say::recovery::several_sessions(&commas(fitting.iter().take(10))));
-        fitting.first().copied().cloned().with_context(|| say::recovery::no_such_session(given))
+        Ok(fitting.first().copied().cloned())
     }
 
     /// This scope, or outside any session that of the one that a person would mean: the project's only

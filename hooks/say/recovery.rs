@@ -49,7 +49,7 @@ sentences! {
     nothing_unfinished() =>
         "this project has no unfinished work that nobody took over; name a note from `handoff list`";
     no_such_session(name: &str) => "there is no ledger or transcript of a session that is called {name:?} or whose id starts so; `handoff board --all` lists them";
-    several_sessions(choices: &str) => "more than one session fits; give --session with one of these: {choices}";
+    several_sessions(choices: &str) => "more than one session fits; name one of these: {choices}";
 }
 
 /// `40s`, `12m`, `9h` or `3d`.

@@ -56,9 +56,9 @@ pub enum Started {
 fn chosen_note(caller: &Scope, reference: Option<&str>) -> Result<Note> {
     match (reference, &caller.session) {
         (Some(reference), _) => {
-            find::named(caller, reference).or_else(|error| match caller.find_session(reference) {
-                Ok(session) => unfinished::current_note(caller, &session),
-                Err(_) => Err(error),
+            find::named(caller, reference).or_else(|error| match caller.look_for_session(reference)? {
+                Some(session) => unfinished::current_note(caller, &session),
+                None => Err(error),
             })
         }
         (None, Some(session)) if !caller.inside => unfinished::current_note(caller, session),

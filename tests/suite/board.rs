@@ -89,6 +89,7 @@ fn a_session_is_named_by_its_name_or_a_prefix_and_a_shell_picks_the_obvious_one(
         assert_eq!(lab.cli(&["status", "--json", "--session", given]).json()["session"], "abc-1");
     }
     assert_has(&lab.cli(&["status", "--session", "ab"]).exits(1), &["abc-1", "abd-2"]);
+    assert_has(&lab.cli(&["start", "ab"]).exits(1), &["abc-1", "abd-2"]);
     assert_has(&lab.cli(&["status", "--session", "typo"]).exits(1), &["no ledger or transcript"]);
 }
 
