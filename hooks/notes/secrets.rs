@@ -117,14 +117,22 @@ fn is_a_name_or_a_path(value: &str) -> bool {
     let is_one_word = name.len() < 16 && name.chars().all(|c| c.is_ascii_lowercase());
     let readable: usize = parts.iter().filter(|part| can_be_read(part)).map(|part| part.len()).sum();
     (name.contains(['_', '/']) || is_uneven || is_one_word)
+        && parts.iter().all(|part| part.len() <= 14 && part.chars().all(|c| c.is_ascii_alphanumeric()))
         && readable * 3 >= parts.concat().len() * 2
         && (name == name.to_lowercase() || name == name.to_uppercase())
 }
 
-/// An abbreviation or a word, with or without a number after it: `jwt`, `postgres`, `ed25519`.
+/// An abbreviation or a word, with or without a number after it: `mssql`, `k8s`, `postgres`, `ed25519`.
 fn can_be_read(part: &str) -> bool {
-    let letters = part.trim_end_matches(|c: char| c.is_ascii_digit()).as_bytes();
-    part.len() <= 14 && letters.iter().all(u8::is_ascii_alphabetic) && most_consonants_in_a_row(letters) <= 4
+    match part.trim_end_matches(|c: char| c.is_ascii_digit()).as_bytes() {
+        letters if letters.iter().all(u8::is_ascii_alphabetic) => {
+            letters.len() <= 6 || most_consonants_in_a_row(letters) <= 4
+        }
+        [first, number @ .., _] if part.ends_with(char::is_alphabetic) => {
+            first.is_ascii_alphabetic() && number.len() <= 2 && number.iter().all(u8::is_ascii_digit)
+        }
+        _ => false,
+    }
 }
 
 fn is_like_a_word(run: &[u8]) -> bool {
@@ -187,7 +195,14 @@ mod tests {
 
     #[test]
     fn a_short_password_in_a_url_is_found() {
-        for password in ["s3cr3t_pw9x", "xkqzvbtrwplm", "my_pass123", "X7K2_Q9Z4_M1"] {
+        for password in [
+            "s3cr3t_pw9x",
+            "xkqzvbtrwplm",
+            "my_pass123",
+            "X7K2_Q9Z4_M1",
+            "PROD_DB_PW_9X!",
+            "prod_db_pw_2024_x9!k",
+        ] {
             assert!(!redact(&format!("postgres://app:{password}@host/db")).contains(password), "{password}");
         }
     }
@@ -206,6 +221,11 @@ mod tests {
             "Secret: `k8s-tls-cert-v2-prod`",
             "Secret: `projects/1234/secrets/i18n-db-pwd`",
             "Secret: `https://vault.corp/v1/kv/ci`",
+            "Secret: `op://dev/db/k8s-e2e`",
+            "Secret: `/etc/k3s/tlscrt/srv.pem`",
+            "Secret: `secret/e2e/s3cfg-v2`",
+            "Secret: `K8S_MSSQL_SA_PWD`",
+            "postgres://app:E2E_PWD@host/db",
             "s3://app:S3_PWD@host",
             "API_KEY=xxxxxxxxxxxxxxxxxxxx",
         ] {
