@@ -9,7 +9,9 @@ use std::ops::Range;
 
 /// An id counts only this near the top; further down it is a mention.
 const OPENING_LINES: usize = 3;
-const LEAST_WORDS_IN_A_QUESTION: usize = 4;
+/// Words that open a further question, where no number or line of its own marks it as one.
+const ADDING_WORDS: [&str; 9] =
+    ["also", "and", "another", "additionally", "separately", "finally", "lastly", "ps", "btw"];
 /// Starts the line of a path item that gives the note's path.
 pub const PATH_LABEL: &str = "Note: ";
 
@@ -148,23 +150,20 @@ pub fn kind(message: &str, id: &ItemId) -> Kind {
     }
 }
 
-/// The questions in the paragraphs that follow the last entry, and are not indented under it.
+/// The questions that are added in the lines after the last entry, and not indented under it.
 fn questions_after_the_list(entries: &[NumberedEntry]) -> usize {
-    // After a list that asks nothing, a question is about that list: `Which of these do you want?`
-    if !entries.iter().any(|entry| entry.text.split("\n\n").take(1).any(asks)) {
-        return 0;
-    }
-    let paragraphs = entries.last().into_iter().flat_map(|last| last.text.split("\n\n").skip(1));
-    paragraphs.filter(|paragraph| !paragraph.starts_with([' ', '\t'])).map(questions_of_their_own).sum()
+    let lines =
+        entries.last().and_then(|last| last.text.split_once("\n\n")).map_or("", |(_, rest)| rest).lines();
+    lines.filter(|line| !line.starts_with([' ', '\t'])).map(added_questions).sum()
 }
 
-/// How many sentences ask something new. `Thoughts?` and `Or should it wait?` only go on with what was asked.
-fn questions_of_their_own(text: &str) -> usize {
-    let is_new = |sentence: &&str| {
-        let words = words(sentence.rsplit(". ").next().unwrap_or_default());
-        asks(sentence) && words.len() >= LEAST_WORDS_IN_A_QUESTION && words[0] != "or"
+/// How many questions `text` marks as further ones. Any other, such as `What do you think?`, is taken to go on
+/// with what was already asked.
+fn added_questions(text: &str) -> usize {
+    let is_added = |question: &&str| {
+        asks(question) && words(question).first().is_some_and(|first| ADDING_WORDS.contains(&first.as_str()))
     };
-    text.split_inclusive("? ").flat_map(str::lines).filter(is_new).count()
+    text.split_inclusive("? ").filter(is_added).count()
 }
 
 fn in_order(count: usize) -> Kind {
@@ -177,7 +176,7 @@ fn unnumbered(lines: &[&str], id: &ItemId) -> Kind {
     let from = lines.iter().take(2 * OPENING_LINES).position(has_an_id).unwrap_or(0);
     let questions_in = |line: &&str| {
         let numbered = (1..20).take_while(|&number| numbering::find_entry(line, number).is_some());
-        let further = line.split_once("? ").map_or(0, |(_, rest)| questions_of_their_own(rest));
+        let further = line.split_once("? ").map_or(0, |(_, rest)| added_questions(rest));
         if asks(line) { numbered.count().max(1 + further) } else { 0 }
     };
     match lines[from..].iter().map(questions_in).sum() {
@@ -239,9 +238,10 @@ mod tests {
             "x-1\n1a. CSV?\n1b. With a header?\n2. Keep?",
             "Report: done.\nx-1\n1. CSV?\n2. Keep?",
             "x-1: CSV or JSON? Also, should I keep the page?",
-            "x-1\n1. CSV?\n\nOne more thing. Should I keep the page?",
-            "x-1\n1. CSV?\n2. Keep?\n\nThoughts?",
-            "x-1\n1. CSV?\n2. Keep?\n\n   I mean, should the old page stay?",
+            "x-1\n1. CSV?\n\nAnother thing. Should I keep the page?",
+            "x-1\n1. CSV?\n2. Keep?\n\nWhat do you think?",
+            "x-1\n**1. Format**\nCSV?\n\n**2. Old page**\n\nShould we keep the old page?",
+            "x-1\n1. CSV?\n2. Keep?\n\n   And if so, should the old page stay?",
             "x-1\n1. CSV\n2. JSON\n\nWhich of these do you want?",
         ] {
             assert_eq!(super::kind(message, &"x-1".into()), Kind::Numbered(vec![1, 2]), "{message:?}");
@@ -274,7 +274,12 @@ mod tests {
             kind("x-1\n1. a\n   1. sub\n   3. sub\n2) b\n```\n4. code\n```\n2.5 GB"),
             Kind::Numbered(vec![1, 2])
         );
-        for one in ["x-1\nShip it?", "x-1\nShip it? Or should it wait a day?", "x-1\nWhich format? CSV?"] {
+        for one in [
+            "x-1\nShip it?",
+            "x-1\nShip it? Or should it wait a day?",
+            "x-1\nWhich format? CSV, JSON or Parquet?",
+            "x-1\nIs `x ? a : b` fine to keep here?",
+        ] {
             assert_eq!(kind(one), Kind::Plain, "{one}");
         }
         assert_eq!(kind("Report: done.\nx-1\n1. a"), Kind::Report);
