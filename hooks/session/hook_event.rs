@@ -24,11 +24,12 @@ pub enum HookEvent {
         /// The client's word for it.
         cause: Option<String>,
     },
-    /// The client is about to ask the user for a permission, unless a hook gives it.
+    /// The client is about to ask the user for a permission, unless a hook gives it. If it does ask, a
+    /// `Blocked` follows.
     Asking(Permission),
-    /// A dialog is waiting for the user.
+    /// The session has to wait for the user at a dialog.
     Blocked {
-        /// The dialog is not shown yet, and will not be if a hook gives this permission.
+        /// For a client that sends one event in place of the two: the permission that would spare the dialog.
         unless_allowed: Option<Permission>,
     },
     /// The client is about to summarise the conversation.
