@@ -32,11 +32,7 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=hooks/session");
 
     if var("TARGET") == var("HOST") && var("TARGET").ends_with("-linux-gnu") {
-        let out = PathBuf::from(var("OUT_DIR"));
-        link_statically(&out.join("static"))?;
-        if var("PROFILE") == "release" {
-            keep_hot_code_together(&out)?;
-        }
+        link_for_a_quick_start(&PathBuf::from(var("OUT_DIR")))?;
     }
     Ok(())
 }
@@ -52,42 +48,67 @@ fn hash_tree(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
     entries.iter().try_for_each(|entry| hash_tree(entry, hasher))
 }
 
-/// A static hook starts about a third faster. The usual way, `-C target-feature=+crt-static`, cannot be
-/// set by a package for itself. So the linker is given a folder to search first, in which each library
-/// exists only as a static archive. If the system lacks one of them, the link stays dynamic.
-fn link_statically(folder: &Path) -> io::Result<()> {
-    std::fs::create_dir_all(folder)?;
-    for (library, archive) in LIBRARIES {
-        let Some(archive) = find(archive) else { return Ok(()) };
-        std::fs::write(
-            folder.join(format!("lib{library}.a")),
-            format!("INPUT(\"{}\")\n", archive.display()),
-        )?;
+/// Some linkers refuse these arguments, and some make a program that crashes. So each set is tried first.
+fn link_for_a_quick_start(out: &Path) -> io::Result<()> {
+    let mut sets = vec![static_link(&out.join("static"))?];
+    if var("PROFILE") == "release" {
+        sets.push(hot_code_together(out)?);
     }
-    println!("cargo::rustc-link-arg-bins=-L{}", folder.display());
-    for argument in ["-static", "-no-pie", "-Wl,--start-group", "-lgcc_s", "-lgcc", "-lc", "-Wl,--end-group"]
-    {
+    let mut working = Vec::new();
+    for set in sets {
+        let more = [working.clone(), set].concat();
+        if empty_program_runs(out, &more)? {
+            working = more;
+        }
+    }
+    for argument in working {
         println!("cargo::rustc-link-arg-bins={argument}");
     }
     Ok(())
 }
 
+/// A static hook starts about a third faster. The usual way, `-C target-feature=+crt-static`, cannot be
+/// set by a package for itself. So the linker is given a folder to search first, in which each library
+/// exists only as a static archive. If the system lacks one of them, the link stays dynamic.
+fn static_link(folder: &Path) -> io::Result<Vec<String>> {
+    std::fs::create_dir_all(folder)?;
+    for (library, archive) in LIBRARIES {
+        let Some(archive) = find(archive) else { return Ok(Vec::new()) };
+        std::fs::write(
+            folder.join(format!("lib{library}.a")),
+            format!("INPUT(\"{}\")\n", archive.display()),
+        )?;
+    }
+    let mut arguments = vec![format!("-L{}", folder.display())];
+    arguments.extend(
+        ["-static", "-no-pie", "-Wl,--start-group", "-lgcc_s", "-lgcc", "-lc", "-Wl,--end-group"]
+            .map(String::from),
+    );
+    Ok(arguments)
+}
+
 /// An idle hook runs a tenth of the code. Left scattered, that costs a page fault in nearly every part of the
-/// file, so a linker script gathers it. Some linkers refuse such a script, and an empty program finds that out.
-fn keep_hot_code_together(out: &Path) -> io::Result<()> {
+/// file, so a linker script gathers it.
+fn hot_code_together(out: &Path) -> io::Result<Vec<String>> {
     println!("cargo::rerun-if-changed={HOT_CODE}");
-    let script = format!("-T{}", std::path::absolute(HOT_CODE)?.display());
+    // Cargo keeps our output when the checkout is moved, and mends only the paths that lead into `out`.
+    let script = out.join("hot_code.ld");
+    std::fs::write(&script, std::fs::read(HOT_CODE)?)?;
+    Ok(vec![format!("-T{}", script.display())])
+}
+
+/// Links a program that does nothing, with the user's linker and flags and with `arguments`, and runs it.
+fn empty_program_runs(out: &Path, arguments: &[String]) -> io::Result<bool> {
     std::fs::write(out.join("empty.rs"), "fn main() {}")?;
     let mut rustc = Command::new(var("RUSTC"));
-    rustc.arg(out.join("empty.rs")).arg("--out-dir").arg(out).arg(format!("-Clink-arg={script}"));
+    rustc.arg(out.join("empty.rs")).arg("--out-dir").arg(out);
     rustc.args(var("CARGO_ENCODED_RUSTFLAGS").split_terminator('\x1f'));
+    rustc.args(arguments.iter().map(|argument| format!("-Clink-arg={argument}")));
     if !var("RUSTC_LINKER").is_empty() {
         rustc.arg(format!("-Clinker={}", var("RUSTC_LINKER")));
     }
-    if rustc.output()?.status.success() {
-        println!("cargo::rustc-link-arg-bins={script}");
-    }
-    Ok(())
+    let succeeds = |command: &mut Command| command.output().is_ok_and(|ran| ran.status.success());
+    Ok(succeeds(&mut rustc) && succeeds(Command::new(out.join("empty")).current_dir(out)))
 }
 
 /// The C compiler prints the name back unchanged if it has no such file.
