@@ -285,6 +285,8 @@ fn board(lab: &Lab) -> bool {
         (0..copies)
             .for_each(|copy| drop(lab.write(lab.session(&format!("{}-{copy}", model.id)).ledger(), &ledger)));
     }
+    // Otherwise the kernel would take one of the cores to write those ledgers out.
+    rustix::fs::sync();
     let (seconds, memory) =
         stream(&live, &["board", "--json"], |board| board["sessions"].as_array().unwrap().len() == 50);
     println!("board, 10,000 ledgers and 50 live: {seconds:.3} s (budget 0.1), {memory:.1} MB (budget 50)");
