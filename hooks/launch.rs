@@ -62,15 +62,15 @@ pub struct LaunchRequest {
     #[serde(default)]
     multiplexer: String,
     /// The new pane's own keys and settings are dropped, so that the client has none but those given here.
-    #[serde(default)]
-    is_exact: bool,
+    #[serde(default, rename = "is_exact")]
+    drops_the_panes_variables: bool,
     /// The agent to which the work crosses. The client gets no variable of any other.
     #[serde(default)]
     crossing_to: Option<String>,
     /// Further variables that the client must not get, from wherever they come.
     #[serde(default)]
     withheld: Vec<String>,
-    /// This process has the environment of some other session than the predecessor.
+    /// A third session, such as an operator, starts the client for the predecessor, and its variables must not pass.
     #[serde(skip)]
     pub is_for_another_session: bool,
     /// The names of a predecessor's flags that could not be passed on.
@@ -127,7 +127,8 @@ impl LaunchRequest {
         let mut request =
             Self::for_program(scope, folder, scope.client_program(), line.arguments, variables)?;
         request.environment.extend(line.variables);
-        request.is_exact &= options.predecessor.is_some() || options.freedom.is_some();
+        // This is only for a successor. `freedom` is given when the work crosses to another agent.
+        request.drops_the_panes_variables &= options.predecessor.is_some() || options.freedom.is_some();
         if options.freedom.is_some() {
             request.environment.retain(|(name, _)| !is_another_agents(name, scope.harness));
             request.crossing_to = Some(scope.names().program.into());
@@ -146,7 +147,7 @@ impl LaunchRequest {
         let program = found.with_context(|| say::program_not_found(program, &scope.paths.user_settings()))?;
         // A multiplexer would quietly use some other folder.
         ensure!(folder.is_dir(), say::no_such_folder(folder));
-        let is_exact = !matches!(variables, Variables::Basic);
+        let drops_the_panes_variables = !matches!(variables, Variables::Basic);
         let mut environment = match variables {
             Variables::Ours => env::all().collect(),
             Variables::Exactly(all) => all,
@@ -165,7 +166,7 @@ impl LaunchRequest {
             crossing_to: None,
             withheld: Vec::new(),
             is_for_another_session: false,
-            is_exact,
+            drops_the_panes_variables,
             left_out: Vec::new(),
         })
     }
@@ -193,9 +194,9 @@ impl LaunchRequest {
             _ if self.withheld.iter().any(|withheld| withheld == name) => true,
             _ if self.is_for_another_session => !LOGIN_NAMES.contains(&name) && !name.starts_with("LC_"),
             Some(agent) if is_another_agents(name, agent) => true,
-            // The predecessor was given none of this agent's keys, so they can come only from here.
+            // The predecessor was given none of this agent's keys, so they can come only from the pane.
             Some(agent) if agent.is_setting_variable(name) => false,
-            _ => self.is_exact && is_passed(name),
+            _ => self.drops_the_panes_variables && is_passed(name),
         };
         for (name, _) in env::all().filter(|(name, _)| is_dropped(name)) {
             command.env_remove(name);

@@ -64,7 +64,7 @@ fn at_prompt(scope: &Scope, prompt: &Prompt, client: &Client, state: &State) -> 
     {
         return Ok(Reply::to_model(resume::resume_newest(scope, note, Take::IfFree)?.for_hook(scope)));
     }
-    // A brief state has only the nearest ancestors. The others are looked at when a note is saved.
+    // A hook's shortened state has only the nearest ancestors. The others are looked at when a note is saved.
     let mut ancestors = state.inherited.ancestors.clone();
     if let Some(last_prompt) = state.turn.typed_at {
         // That prompt collected whatever was there, so a ledger that has not changed since has nothing.

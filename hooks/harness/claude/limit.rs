@@ -69,32 +69,33 @@ pub fn from_flags(folder: &Path, all: &[Flag]) -> Value {
     kept
 }
 
-pub fn read(paths: &Paths, project: &Path, client: &Client, own_window: Option<u64>) -> Limit {
+/// `our_window` is our own setting `context.window`, which goes before all of the client's.
+pub fn read(paths: &Paths, project: &Path, client: &Client, our_window: Option<u64>) -> Limit {
     let marks = ["autoCompact", "COMPACT", RESPONSE_VARIABLE];
     let mut files = settings::managed(&marks);
     files.extend(client.launch.as_ref().map(|launch| launch.compaction.clone()));
     let sources = client.launch.as_ref().and_then(|launch| launch.compaction[SOURCES_FLAG].as_str());
     files.extend(settings::own_files(paths, project, sources, &marks));
-    limit(client, &files, own_window)
+    limit(client, &files, our_window)
 }
 
 /// `files` holds the client's settings, in order of precedence.
-pub(super) fn limit(client: &Client, files: &[Value], own_window: Option<u64>) -> Limit {
+pub(super) fn limit(client: &Client, files: &[Value], our_window: Option<u64>) -> Limit {
     let text =
         |value: &Value| value.as_str().map(str::to_owned).or(value.as_number().map(ToString::to_string));
-    let (seen, set) =
+    let (in_environment, in_files) =
         (client.compaction, from_variables(|name| files.iter().find_map(|file| text(&file["env"][name]))));
-    let percent = seen.percent.or(set.percent);
+    let percent = in_environment.percent.or(in_files.percent);
     let model_size = client.window.filter(|&size| size > 0);
 
-    let is_off = seen.disabled
-        || set.disabled
+    let is_off = in_environment.disabled
+        || in_files.disabled
         || files.iter().find_map(|file| file[ENABLED_KEY].as_bool()) == Some(false);
-    if is_off && own_window.is_none() {
+    if is_off && our_window.is_none() {
         let tokens = model_size.unwrap_or(DEFAULT_WINDOW).saturating_sub(KEPT_AT_THE_END);
         return Limit { tokens, assumed: model_size.is_none(), source: LimitSource::CompactionOff };
     }
-    let chosen = match (own_window, seen.window.or(set.window)) {
+    let chosen = match (our_window, in_environment.window.or(in_files.window)) {
         (Some(window), _) => Some((window, "context.window")),
         (None, Some(window)) => Some((window.max(LEAST_WINDOW), WINDOW_VARIABLE)),
         (None, None) => chosen_window(files, client.model.as_deref()),
@@ -103,13 +104,14 @@ pub(super) fn limit(client: &Client, files: &[Value], own_window: Option<u64>) -
         (Some((window, name)), _) if model_size.is_none_or(|size| window <= size) => {
             (window, LimitSource::Named(name))
         }
+        // With a percentage set, the client takes it of the model's whole size, and has no default window.
         (None, Some(size)) if size > DEFAULT_WINDOW && percent.is_none() => {
             (DEFAULT_WINDOW, LimitSource::ClientsDefault)
         }
         (_, Some(size)) => (size, LimitSource::ModelsSize),
         (_, None) => (DEFAULT_WINDOW, LimitSource::ClientsDefault),
     };
-    let longest_response = seen.longest_response.or(set.longest_response).unwrap_or(u64::MAX);
+    let longest_response = in_environment.longest_response.or(in_files.longest_response).unwrap_or(u64::MAX);
     let usable = window.saturating_sub(longest_response.min(KEPT_FOR_A_RESPONSE));
     let (tokens, assumed) =
         (usable.saturating_sub(KEPT_FOR_THE_SUMMARY), chosen.is_none() && model_size.is_none());
@@ -127,6 +129,7 @@ fn chosen_window(files: &[Value], model: Option<&str>) -> Option<(u64, &'static 
     }
     let model = model.unwrap_or_default();
     let plain = model.split('[').next().unwrap_or_default();
+    // The settings may name `claude-opus-5-6[1m]`, `claude-opus-5-6` or just the family, `opus`.
     let names: Vec<&str> = [model, plain].into_iter().chain(plain.split('-').nth(1)).collect();
     let window = |value: &Value| value.as_u64().filter(|&window| window >= LEAST_WINDOW);
     for file in files {

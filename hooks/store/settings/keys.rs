@@ -84,6 +84,7 @@ settings! {
     "notify.command", USER: notify_command: Option<String> = None, command;
     "panes.sweep_on_stop", USER: sweep_on_stop: bool = false, boolean;
     "dispatch.gate", ANYONE: gate: Gate = Gate::Off, gate;
+    /// Where `STATE.md` and `dispatch/` are. By default that is the project's folder.
     "dispatch.folder", USER: dispatch_folder: Option<String> = None, text;
 }
 
