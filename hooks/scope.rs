@@ -74,13 +74,13 @@ impl Scope {
     pub fn read_current(&self, session: &SessionId) -> Result<State> {
         let ledger = self.paths.ledger(session);
         let state = ledger.read_brief()?;
-        let running =
-            state.client.transcript.as_ref().zip(state.turn.since).filter(|_| state.turn.is_running());
-        let Some(cause) =
-            running.and_then(|(path, since)| self.harness_of(&state).unreported_failure(path, since))
-        else {
-            return Ok(state);
+        let failure = match (&state.client.transcript, state.turn.since) {
+            (Some(path), Some(since)) if state.turn.is_running() => {
+                self.harness_of(&state).unreported_failure(path, since)
+            }
+            _ => None,
         };
+        let Some(cause) = failure else { return Ok(state) };
         ledger.push(&Event::Turn(TurnEvent::Failed))?;
         ledger.push(&Event::Turn(TurnEvent::FailedWith(cause)))?;
         ledger.read_brief()

@@ -114,7 +114,11 @@ impl Row {
             percent: gauge.percent(),
             posts: state.count(POST),
             closes: state.count(CLOSE),
-            pane: state.client.claimed_pane_ids().into_iter().next().filter(|_| condition != Condition::Dead),
+            pane: if condition == Condition::Dead {
+                None
+            } else {
+                state.client.claimed_pane_ids().into_iter().next()
+            },
             project: state.client.project.clone(),
             auto: state.auto.is_on,
         }

@@ -82,8 +82,10 @@ pub fn of(scope: &Scope, name: &str, row: &Row, state: &State) -> Vec<Waiting> {
         add(Kind::FailedHandoff, name, words::handoff_failed(), &why.to_string());
     }
     // While an operator is at work, it is in its handoff or about to release them.
-    for holder in state.team.holders.keys().filter(|_| row.state != Condition::Working) {
-        add(Kind::Hold, holder, words::hold_stands(), &words::tell_to_release(name));
+    if row.state != Condition::Working {
+        for holder in state.team.holders.keys() {
+            add(Kind::Hold, holder, words::hold_stands(), &words::tell_to_release(name));
+        }
     }
     for item in &state.team.undelivered {
         add(Kind::Undelivered, item.id.as_str(), words::not_delivered(name), &item.text);

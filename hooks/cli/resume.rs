@@ -35,12 +35,12 @@ pub fn run(scope: &Scope, arguments: &Arguments, out: &Out) -> Result<()> {
                     && left.state.team_role() == state.team_role()
                     && left.state.last_event > written
             };
-            match unfinished::all(scope)?.find(is_meant).filter(|_| state.inherited.note.is_none()) {
-                Some(lost) => {
+            match unfinished::all(scope)?.find(is_meant) {
+                Some(lost) if state.inherited.note.is_none() => {
                     rescued = Some(say::recovery::was_rescued(&lost.name()));
                     unfinished::current_note(scope, &lost.session)?
                 }
-                None => note?,
+                _ => note?,
             }
         }
     };

@@ -54,8 +54,10 @@ pub enum Edit {
 pub fn install(paths: &Paths, agents: &[Box<dyn Installer>], edit: Edit, log: &mut Log) -> Result<()> {
     let (with_settings, for_a_sandbox) = (edit != Edit::None, edit == Edit::EntriesAndSandbox);
     // The edits are tried first of all, so that a settings file which we must refuse leaves nothing behind.
-    for agent in agents.iter().filter(|_| with_settings) {
-        settings::plan(agent.as_ref(), &Receipt::read(paths, agent.as_ref())?, for_a_sandbox)?;
+    if with_settings {
+        for agent in agents {
+            settings::plan(agent.as_ref(), &Receipt::read(paths, agent.as_ref())?, for_a_sandbox)?;
+        }
     }
     let _lock = if log.dry_run {
         None

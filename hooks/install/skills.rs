@@ -117,7 +117,7 @@ fn install_own_file(
 }
 
 fn uninstall_own_file(paths: &Paths, agent: &dyn Installer, receipt: &Receipt, log: &mut Log) -> Result<()> {
-    let Some((path, _)) = agent.own_file().filter(|_| receipt.own_file.is_some()) else { return Ok(()) };
+    let (Some((path, _)), Some(_)) = (agent.own_file(), &receipt.own_file) else { return Ok(()) };
     match digest_of(&path)? {
         None => {}
         found if found == receipt.own_file => log.change(say::remove(&path), || file::remove(&path))?,

@@ -112,7 +112,10 @@ impl Seen {
         let change_folder =
             project.or(row.text("worktree")).map(|folder| format!("cd {} && ", shell_word(&folder)));
         let is_a_client = row.text("kind").is_none_or(|kind| kind == scope.names().program);
-        let session = self.session.as_ref().filter(|_| is_a_client)?;
+        if !is_a_client {
+            return None;
+        }
+        let session = self.session.as_ref()?;
         Some(change_folder.unwrap_or_default() + &scope.harness_of(&self.state).resume_command(session))
     }
 }

@@ -146,7 +146,7 @@ pub fn read(path: &Path, is_wanted: &dyn Fn(&[u8]) -> bool, visit: &mut dyn FnMu
             folder.clone().map(Record::Folder).into_iter().for_each(&mut *visit);
         }
         if let Some(goal) = row.attachment.as_ref().filter(|attachment| attachment.kind == "goal_status") {
-            visit(Record::Goal(goal.condition.clone().filter(|_| !goal.met)));
+            visit(Record::Goal(if goal.met { None } else { goal.condition.clone() }));
         }
         let blocks = row.blocks();
         let next_rewound = rewound.get(rewound.partition_point(|range| range.end <= number));

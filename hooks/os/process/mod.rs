@@ -31,8 +31,10 @@ pub struct Invocation {
 impl Invocation {
     /// `None` if the process is gone, or the system does not say.
     pub fn of(pid: u32) -> Option<Self> {
-        let (arguments, environment) =
-            table::arguments_and_environment(pid).filter(|_| !is_table_hidden())?;
+        if is_table_hidden() {
+            return None;
+        }
+        let (arguments, environment) = table::arguments_and_environment(pid)?;
         let variable =
             |entry: &String| entry.split_once('=').map(|(name, value)| (name.into(), value.into()));
         Some(Self {

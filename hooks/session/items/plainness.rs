@@ -210,7 +210,10 @@ fn reports_a_state(clause: &[String]) -> bool {
     };
     let after_a_form_of_be =
         clause.windows(2).filter(|pair| is_among("is are was s m re be been being", &pair[0]));
-    let after_a_subject = clause.last().filter(|_| clause.len() == 2 && !is_among(DECIDING, &clause[0]));
+    let after_a_subject = match clause {
+        [subject, predicate] if !is_among(DECIDING, subject) => Some(predicate),
+        _ => None,
+    };
     let mut predicates = after_a_form_of_be.map(|pair| &pair[1]).chain(clause.first()).chain(after_a_subject);
     let is_open = matches!(clause, [.., last] if last == "open") && clause[0] != "keep";
     is_open || is_among(PREPOSITIONS, &clause[0]) || predicates.any(is_a_participle)

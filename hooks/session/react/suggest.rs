@@ -58,8 +58,8 @@ impl Reactor<'_> {
             next_item: ItemId::new(&state.sender_name(), state.next_item()),
             held: state.team.held,
             is_auto: state.auto.is_on,
-            other_agent: self.facts.other_agent.filter(|_| state.role() == Role::Solo),
-            quota: state.quota.clone().filter(|_| levels.contains(&Level::Quota)),
+            other_agent: if state.role() == Role::Solo { self.facts.other_agent } else { None },
+            quota: if levels.contains(&Level::Quota) { state.quota.clone() } else { None },
             levels,
         }));
     }

@@ -246,7 +246,9 @@ impl Walk {
             || (words[0].starts_with("python") || words[0] == "node") && written.into_iter().any(creates);
         self.add(words, around);
         let known = self.found.len();
-        if let Some(inner) = inner.filter(|_| depth < MOST_DEPTH) {
+        if depth < MOST_DEPTH
+            && let Some(inner) = inner
+        {
             self.run(inner, input, perhaps, depth + 1);
         }
         let has_found_a_create =
