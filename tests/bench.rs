@@ -157,6 +157,20 @@ fn descendant(lab: &Lab) -> Session<'_> {
     session
 }
 
+/// The same hook, from a copy of its executable that the kernel has to read from disk, as after a reboot.
+/// Its pages are cached again after the first run, but cost more to map than those of a file just written.
+#[cfg(target_os = "linux")]
+fn read_from_disk(lab: &Lab, (hook, input): (Command, Vec<u8>)) -> (Command, Vec<u8>) {
+    let copy = lab.home.join("handoff-tool");
+    std::fs::copy(hook.get_program(), &copy).unwrap();
+    let file = File::open(&copy).unwrap();
+    file.sync_all().unwrap();
+    rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed).unwrap();
+    let mut command = lab.command(copy, &[]);
+    command.envs(hook.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    (command, input)
+}
+
 fn hooks(lab: &Lab, huge: &Session) -> bool {
     let [small, stopped, posting] = ["small", "stopped", "posting"].map(|id| busy(lab, id, 200, MB));
     let (long, longest, ninth) =
@@ -183,6 +197,8 @@ fn hooks(lab: &Lab, huge: &Session) -> bool {
         Case::new(lab, "PostToolUse, idle, 1 MB transcript", Some(1.3), idle(&small)),
         Case::new(lab, "PostToolUse, idle, 1 GB transcript", Some(1.3), idle(huge)),
         Case::new(lab, "PostToolUse, idle, in Codex", Some(1.3), (codex_hook, in_codex.to_string().into())),
+        #[cfg(target_os = "linux")]
+        Case::new(lab, "idle, executable read from disk", None, read_from_disk(lab, idle(&small))),
         Case::new(lab, "Stop, nothing to say", Some(2.5), stopped.event("Stop.plain", json!({})))
             .recording(&stopped, prompt),
         Case::new(
